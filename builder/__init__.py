@@ -1,0 +1,1 @@
+"""Turns a task's spec into cases. The public way in is `python -m builder`."""
