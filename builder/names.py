@@ -12,6 +12,26 @@ TRADES = (
     "Industries Partners"
 ).split()
 BRANDS = [opening + ending for opening in _OPENINGS for ending in _ENDINGS]
+SYSTEMS = (
+    "Archive Auditor Backup Beacon Billing Broker Cache Catalog Channel Cluster Compiler Console "
+    "Courier Crawler Depot Dispatch Engine Exchange Fabric Ferry Forge Gateway Harbor Hopper "
+    "Indexer Intake Journal Kernel Kiosk Ledger Locker Mailer Mirror Monitor Outpost Parser "
+    "Payroll Pipeline Planner Portal Proxy Queue Radar Registry Relay Renderer Router Sandbox "
+    "Scanner Scheduler Sensor Shuttle Signal Spooler Storage Switch Tracker Tunnel Vault Warehouse"
+).split()
+ZONES = (
+    "East West North South Inner Outer Upper Lower Central Coastal Inland Front Rear Major Minor Main"
+).split()
+ADJECTIVES = (
+    "amber ashen brisk bronze cobalt coral crimson dappled dusky feral frosty gilded hazy ivory "
+    "jade languid lilac lunar mellow misty mossy nimble ochre opal placid russet sable saffron "
+    "scarlet sleepy solar tawny teal umber velvet violet wistful woolly"
+).split()
+ANIMALS = (
+    "badger bison bittern condor coyote dingo egret falcon ferret gecko gibbon heron ibex jackal "
+    "kestrel lemur lynx magpie marmot narwhal newt ocelot osprey otter panther pelican puffin "
+    "quail raven stoat tapir toucan viper walrus weasel wombat yak zebra"
+).split()
 
 
 def brand(rng: Random) -> str:

@@ -30,6 +30,10 @@ def _environment() -> jinja2.Environment:
     )
 
 
+def templates(folder: str) -> list[str]:
+    return sorted(f"{folder}/{path.stem}" for path in (TEMPLATES / folder).glob("*.j2"))
+
+
 def render(template: str, rng: Random, **values: object) -> str:
     """One edition of a template. Each `needle(key)` leaves a mark that `SLOT` matches."""
     text = (

@@ -1,0 +1,102 @@
+"""The user's own files as a haystack."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from builder import tokens
+from builder.errors import UserError, log
+from builder.pages import paginate
+from builder.textfiles import read_text
+from judges import reading
+
+MAX_BYTES = 1_000_000_000
+_TEXT = {"", ".txt", ".text", ".md", ".markdown", ".rst", ".log"}
+_CONVERTED = {".pdf", ".docx", ".html", ".htm"}
+_SMALLEST = 200
+
+
+@dataclass(frozen=True)
+class Corpus:
+    path: Path
+    pages: list[str]
+
+    def warn_if_short(self, needed: int) -> None:
+        total = 0
+        for page in self.pages:
+            total += tokens.count(page)
+            if total >= needed:
+                return
+        log.warning(
+            f"The corpus has {total:,} tokens, so it is used {math.ceil(needed / total):,} times "
+            f"to fill {needed:,}. Add text, or ask for less."
+        )
+
+    def holds(self, phrase: str) -> bool:
+        return any(reading.find_phrase(phrase, reading.fold(page)) for page in self.pages)
+
+
+def read_corpus(path: Path) -> Corpus:
+    if not path.exists():
+        raise UserError(f"The corpus {path} does not exist. Give a file or a folder of text.")
+    files = list(_visible_files(path)) if path.is_dir() else [path]
+    readable = [file for file in files if file == path or file.suffix.lower() in _TEXT | _CONVERTED]
+    if sum(file.stat().st_size for file in readable if file.exists()) > MAX_BYTES:
+        raise UserError(f"The corpus {path} is over the limit of 1 GB. Give a part of it.")
+    left_out = [
+        f"{file} is not text, Markdown, PDF, Word or HTML." for file in {*files} - {*readable}
+    ]
+    pages: list[str] = []
+    for file in readable:
+        try:
+            text = _read(file).strip()
+        except UserError as error:
+            left_out.append(str(error))
+            continue
+        pages.extend(paginate(text + "\n\n") if text else ())
+    if sum(map(len, pages)) < _SMALLEST:
+        cause = min(left_out, default=f"Give at least {_SMALLEST} characters.")
+        raise UserError(f"The corpus {path} holds too little text. {cause}")
+    for reason in sorted(left_out):
+        log.warning(f"Left out of the corpus: {reason}")
+    return Corpus(path, pages)
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    # Sorted by name as text, so that every system gives the same order.
+    for path in sorted(folder.iterdir(), key=lambda path: (path.name.casefold(), path.name)):
+        if path.name.startswith((".", "~$", "__MACOSX")):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _visible_files(path)
+        elif not path.is_file() or path.stat().st_size:
+            yield path
+
+
+def _read(file: Path) -> str:
+    if not file.is_file():
+        raise UserError(f"{file} is not a regular file, or links to a folder.")
+    try:
+        text = _convert(file) if file.suffix.lower() in _CONVERTED else read_text(file)
+    except OSError as error:
+        raise UserError(f"{file} cannot be read: {error.strerror}.") from None
+    if "\0" in text:
+        raise UserError(f"{file} holds binary data. Save it as UTF-8 text.")
+    return text
+
+
+def _convert(file: Path) -> str:
+    try:
+        import markitdown
+    except ImportError:
+        raise UserError(
+            f'{file} needs an extra: pip install ".[documents]" in the clone.'
+        ) from None
+    try:
+        text = markitdown.MarkItDown().convert_local(file).markdown
+    except markitdown.MarkItDownException:
+        raise UserError(f"{file} is damaged or locked. Save it again, or as text.") from None
+    if not text.strip():
+        raise UserError(f"{file} holds no text. If it is a scan, run OCR on it.")
+    return text

@@ -1,0 +1,102 @@
+"""The random choices of one case, from which a shape builds its plot."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from random import Random
+from typing import TypeVar
+
+from builder import names
+from builder.errors import UserError
+from builder.plot import Needle
+
+_T = TypeVar("_T")
+_DIGITS = re.compile(r"\d[\d,]{3,}")
+# A reply may well mention a year, which must not pass for a second codeword.
+_YEARS = frozenset(map(str, range(1900, 2100)))
+# A prime that divides no pool's size, so stepping by it visits the whole pool.
+_STRIDE = 7_919
+
+
+class Draw:
+    """In each list that it hands out, the first item differs from sample to sample of a cell.
+
+    Nothing else marks that item: the rest are drawn alike and scattered at random, so a shape that
+    asks for the first gives nothing away by rank, size or neighbours.
+    """
+
+    def __init__(
+        self,
+        cell: str,
+        sample: int,
+        *,
+        depth: float | None = None,
+        variant: str = "",
+        filler: Sequence[str] = (),
+    ) -> None:
+        self.rng = Random(f"{cell}/{sample}")
+        self.variant = variant
+        self.depth = self.rng.uniform(0, 100) if depth is None else depth
+        self._cell, self._sample, self._filler = cell, sample, filler
+
+    def fresh(self, pool: Sequence[_T]) -> _T:
+        """An item that no other sample of the cell gets, until the pool runs out."""
+        start = Random(f"{self._cell}/{len(pool)}").randrange(len(pool))
+        return pool[(start + self._sample * _STRIDE) % len(pool)]
+
+    def keys(self, n: int, twins: int = 0) -> list[str]:
+        """Keys in families of `twins` + 1 that differ only in their second word."""
+        if not twins and n <= len(names.BRANDS):
+            return self._led_by_fresh(names.BRANDS, n)
+        family = max(twins + 1, -(-n // len(names.SYSTEMS)))
+        if family > len(names.ZONES):
+            most = len(names.SYSTEMS) * len(names.ZONES)
+            raise UserError(f"The settings need {n:,} keys and there are {most}. Ask for fewer.")
+        keys = [
+            f"{system}-{zone}"
+            for system in self._led_by_fresh(names.SYSTEMS, -(-n // family))
+            for zone in self.rng.sample(names.ZONES, family)
+        ]
+        return keys[:n]
+
+    @property
+    def digits(self) -> int:
+        """Four, unless the filler holds half of all such numbers already."""
+        return self._room[0]
+
+    def codewords(self, n: int) -> list[str]:
+        """Distinct numbers that occur nowhere in the filler."""
+        digits, taken = self._room
+        pool = range(10 ** (digits - 1), 10**digits)
+        # A generator of their own, so that the filler has no say in the case's other choices.
+        rng = Random(f"{self._cell}/{self._sample}/codewords")
+        drawn = map(str, [self.fresh(pool), *rng.sample(pool, min(len(pool), 4 * n + 100))])
+        return [number for number in dict.fromkeys(drawn) if number not in taken][:n]
+
+    def words(self, n: int) -> list[str]:
+        pool = [
+            f"{adjective}-{animal}" for adjective in names.ADJECTIVES for animal in names.ANIMALS
+        ]
+        return self._led_by_fresh(pool, n)
+
+    def scatter(self, first: str, others: Iterable[str]) -> list[Needle]:
+        """The first needle at the case's depth, and the others anywhere."""
+        scattered = [Needle(text, self.rng.uniform(0, 100)) for text in others]
+        return [Needle(first, self.depth), *scattered]
+
+    def _led_by_fresh(self, pool: Sequence[str], n: int) -> list[str]:
+        return list(dict.fromkeys([self.fresh(pool), *self.rng.sample(pool, n)]))[:n]
+
+    @cached_property
+    def _room(self) -> tuple[int, frozenset[str]]:
+        runs = frozenset[str]().union(*map(_digit_runs, self._filler))
+        for digits in range(4, 19):
+            taken = {run[n : n + digits] for run in runs for n in range(len(run) - digits + 1)}
+            if len(taken) < 4 * 10 ** (digits - 1):
+                break
+        return digits, _YEARS | taken
+
+
+@lru_cache(maxsize=4096)
+def _digit_runs(page: str) -> frozenset[str]:
+    return frozenset(run.replace(",", "") for run in _DIGITS.findall(page))

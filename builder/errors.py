@@ -1,0 +1,18 @@
+"""How the user hears of a problem."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+
+log = logging.getLogger("needlework")
+
+
+class UserError(Exception):
+    """Bad input. The message is one line with the cause and the fix."""
+
+
+def nearest(name: object, valid: Iterable[str]) -> str:
+    """The advice for a mistyped name."""
+    names = sorted(valid)
+    close = difflib.get_close_matches(str(name).lower()[:100], names, n=1, cutoff=0.5)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(names[:20])}."

@@ -1,0 +1,39 @@
+"""A key that has no codeword, and a twin case with the same question in which it has one."""
+
+import re
+
+from builder.draw import Draw
+from builder.plot import WORK_ALOUD, Plot, Shape, statement, whole_number
+
+
+def plot(draw: Draw, decoys: int, twins: int) -> Plot:
+    # A near twin stands in for the missing key, so both cases plant as many needles.
+    asked, stand_in, *others = draw.keys(decoys + 2, twins + 1)
+    present = draw.variant == "present"
+    keys = [asked if present else stand_in, *others]
+    owners = dict(zip(keys, draw.codewords(len(keys)), strict=True))
+    first, *rest = map(statement, owners, owners.values())
+    return Plot(
+        draw.scatter(first, rest),
+        f"What is the magic codeword for {asked}? Reply with one {draw.digits}-digit number, or "
+        f"with NONE if the document gives no codeword for exactly that key. {WORK_ALOUD}",
+        [owners.pop(asked, "NONE")],
+        "leading_numeric" if present else "none",
+        key=asked,
+        decoys=owners,
+        evidence=[first] if present else [],
+        extras={"may_be_absent": True},
+    )
+
+
+def solve(document: str, question: str) -> list[str]:
+    [key] = re.findall(r"codeword for ([\w-]+)\?", question)
+    return re.findall(rf"codeword for {key} is (\w+)", document) or ["NONE"]
+
+
+SHAPE = Shape(
+    plot,
+    solve,
+    {"decoys": whole_number(8, 0, 800), "twins": whole_number(2, 0, 14)},
+    variants=("absent", "present"),
+)

@@ -1,0 +1,21 @@
+"""A needle from the spec: a natural sentence, a question and the answers accepted in words."""
+
+from typing import Any
+
+from builder.draw import Draw
+from builder.plot import Plot, Shape
+
+
+def plot(draw: Draw, needle: dict[str, Any]) -> Plot:
+    return Plot(
+        draw.scatter(needle["text"], []),
+        needle["paraphrase" if draw.variant == "paraphrase" else "question"],
+        needle["answers"],
+        "phrase",
+        key=needle["name"],
+        decoys={f"a near miss ({n})": near for n, near in enumerate(needle["near_misses"], 1)},
+    )
+
+
+# Only the spec's author can derive the answer, so the check is that the needle is there.
+SHAPE = Shape(plot, solve=None)

@@ -1,0 +1,40 @@
+"""The nth of several look-alike statements about one key."""
+
+import re
+
+from builder.draw import Draw
+from builder.plot import WORK_ALOUD, Plot, Shape, statement, whole_number
+
+
+def plot(draw: Draw, statements: int, rivals: int) -> Plot:
+    owners = [key for key in draw.keys(rivals + 1) for _ in range(statements)]
+    codewords = draw.codewords(len(owners))
+    first, *others = map(statement, owners, codewords)
+    needles = draw.scatter(first, others)
+    order = sorted(range(len(owners)), key=lambda n: needles[n].depth)
+    places = {n: [m for m in order if owners[m] == owners[n]].index(n) + 1 for n in order}
+    labels = [f"{owner}, {_ordinal(places[n])} statement" for n, owner in enumerate(owners)]
+    return Plot(
+        needles,
+        "The same key is given a magic codeword several times. Counting from the start of the "
+        f"document, what is the {_ordinal(places[0])} magic codeword for {owners[0]}? "
+        f"Reply with one {draw.digits}-digit number. {WORK_ALOUD}",
+        codewords[:1],
+        key=owners[0],
+        decoys=dict(zip(labels[1:], codewords[1:], strict=True)),
+        evidence=[needles[n].text for n in range(statements) if places[n] <= places[0]],
+        extras={"mistakes": dict.fromkeys(labels[1:statements], "wrong_position")},
+    )
+
+
+def _ordinal(n: int) -> str:
+    return f"{n}{'th' if 10 < n < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th')}"
+
+
+def solve(document: str, question: str) -> list[str]:
+    [(nth, key)] = re.findall(r"the (\d+)\w\w magic codeword for ([\w-]+)\?", question)
+    stated = re.findall(rf"The magic codeword for {key} is (\d+)\.", document)
+    return stated[int(nth) - 1 : int(nth)]
+
+
+SHAPE = Shape(plot, solve, {"statements": whole_number(6, 2, 99), "rivals": whole_number(1, 0, 8)})

@@ -1,0 +1,43 @@
+"""Token counts in o200k_base, offline. A tokenizer only counts: text is always cut as a string."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import toktok
+
+_ENCODING = "o200k_base"
+_LONGEST_CACHED = 8_000
+
+
+def count(text: str) -> int:
+    return _count_cached(text) if len(text) <= _LONGEST_CACHED else _count(text)
+
+
+def count_joined(pieces: Iterable[str]) -> int:
+    """Exactly `count("".join(pieces))`, without counting again the pieces seen before."""
+    total = 0
+    run: list[str] = []
+    for piece in filter(None, pieces):
+        if run and _no_token_spans(run[-1][-1], piece[0]):
+            total += count("".join(run))
+            run = []
+        run.append(piece)
+    return total + count("".join(run))
+
+
+def offset(text: str, n_tokens: int) -> int:
+    """Where the first `n_tokens` of the text end."""
+    return len(toktok.truncate(text, max(n_tokens, 0), _ENCODING)[0])
+
+
+def _no_token_spans(left: str, right: str) -> bool:
+    if left == "\n":
+        return not right.isspace() and right != "/"
+    return right == " " and not left.isspace()
+
+
+def _count(text: str) -> int:
+    return int(toktok.batch_count([text], _ENCODING, threads=1)[0])
+
+
+_count_cached = lru_cache(maxsize=4096)(_count)
