@@ -1,0 +1,8 @@
+"""The `needlework` command."""
+
+from builder.commands import launch
+from needlework.cli.app import app
+
+
+def main() -> None:
+    launch(app, "needlework")

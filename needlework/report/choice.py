@@ -1,0 +1,97 @@
+"""The one sentence under the table: the cheapest model that passes, and how sure that is."""
+
+from collections.abc import Sequence
+
+from needlework.report import significance
+from needlework.report.rates import answered, by_unit
+from needlework.report.results import Entry, Result
+from needlework.report.summary import Summary, cost
+from needlework.report.wording import dollars, listed, percent, span
+
+_LEVEL = 0.05
+
+
+def choose(
+    entries: Sequence[Entry], summaries: Sequence[Summary], pass_rate: float
+) -> tuple[str | None, str]:
+    """The name of the cheapest that passes, if there is one, and the sentence."""
+    results = {
+        e.solver.name: [r for r in e.results if not r.labels.get("control")] for e in entries
+    }
+    rivals = [summary for summary in summaries if not summary.control]
+    if not rivals:
+        return None, "Only baselines ran. They are controls, with no model behind them."
+    noun = "retriever" if all(each.kind == "retrieval" for each in rivals) else "model"
+    passing = [each for each in rivals if each.passed and each.complete]
+    costs = _shared_costs(
+        {each.name: results[each.name] for each in passing if each.cost_usd is not None}
+    )
+    cheapest = min(
+        (s for s in passing if s.name in costs),
+        key=lambda s: (costs[s.name], -s.score),
+        default=None,
+    )
+    lead = cheapest or max(passing or rivals, key=lambda each: each.score)
+    scored = f"{lead.n_passed:,} of {lead.n_total:,}"
+    if cheapest:
+        claim = (
+            f"{lead.name} is the cheapest {noun} that passes ({scored}, {dollars(lead.cost_usd)})"
+        )
+        if unpriced := [each.name for each in passing if each.cost_usd is None]:
+            claim += f", leaving aside {listed(unpriced)} whose cost is unknown"
+    elif passing:
+        apart = any(each.cost_usd is not None for each in passing)
+        why = "they answered different cases" if apart else "no cost is known (see --price)"
+        verb = "passes" if len(passing) == 1 else "pass"
+        claim = (
+            f"{listed([s.name for s in passing])} {verb}, but none can be called cheapest: {why}"
+        )
+    else:
+        done = "finished " if not all(each.complete for each in rivals) else ""
+        claim = f"No {done}{noun} passes the {percent(pass_rate)} mark, the best being {lead.name} with {scored}"
+    unmeasured = sum(not result.measured for result in results[lead.name])
+    if unmeasured and not passing:
+        claim += f" ({unmeasured:,} not measured)"
+    elif doubts := _doubts(lead, rivals, results, pass_rate):
+        claim += (
+            f"; the sample is too small {' or '.join(doubts)}, so add fresh cases with --samples"
+        )
+    if unfinished := [each.name for each in rivals if not each.complete]:
+        claim += f"; {listed(unfinished)} did not finish, so run the same command again"
+    return cheapest.name if cheapest else None, claim + "."
+
+
+def _doubts(
+    lead: Summary, rivals: list[Summary], results: dict[str, list[Result]], pass_rate: float
+) -> list[str]:
+    doubts = []
+    if lead.interval and lead.interval[0] < pass_rate <= lead.interval[1]:
+        doubts.append(f"to be sure (95% interval {span(lead.interval)})")
+    others = [each.name for each in rivals if each is not lead and each.complete]
+    if alike := [name for name in others if not _differ(results[lead.name], results[name])]:
+        doubts.append(f"to tell it from {listed(alike)}")
+    return doubts
+
+
+def _differ(first: list[Result], second: list[Result]) -> bool:
+    """A two-sided paired test, on the very same cases."""
+    shared = {r.case.fingerprint for r in first} & {r.case.fingerprint for r in second}
+    a, b = (
+        by_unit((r for r in results if r.case.fingerprint in shared), lambda r: answered(r) or 0.0)
+        for results in (first, second)
+    )
+    return 2 * min(significance.paired(a, b), significance.paired(b, a)) < _LEVEL
+
+
+def _shared_costs(results: dict[str, list[Result]]) -> dict[str, float]:
+    """Each solver's cost on the replies that all of them gave, so that a shorter run is no bargain."""
+
+    def replied(result: Result) -> tuple[str, int] | None:
+        return None if result.reply.failure else (result.case.fingerprint, result.repeat)
+
+    sets = [set(map(replied, each)) - {None} for each in results.values()]
+    shared = set.intersection(*sets) if sets else set()
+    costs = {
+        name: cost([r for r in each if replied(r) in shared]) for name, each in results.items()
+    }
+    return {name: each for name, each in costs.items() if each is not None}

@@ -1,0 +1,57 @@
+"""The statistical tests behind every claim in a report."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist, fmean
+
+
+def paired(first: Mapping[str, float], second: Mapping[str, float]) -> float:
+    """The one-sided exact sign test that `first` is better, over the units that both have."""
+    wins = sum(first[unit] > second[unit] for unit in first.keys() & second.keys())
+    losses = sum(first[unit] < second[unit] for unit in first.keys() & second.keys())
+    n = wins + losses
+    return math.fsum(math.exp(_log_comb(n, k) - n * math.log(2)) for k in range(wins, n + 1))
+
+
+def unpaired(first: Sequence[float], second: Sequence[float]) -> float:
+    """Fisher's one-sided exact test that `first` is better."""
+    a, b, hits = len(first), len(second), round(sum(first))
+    total = hits + round(sum(second))
+    return math.fsum(
+        math.exp(_log_comb(a, k) + _log_comb(b, total - k) - _log_comb(a + b, total))
+        for k in range(hits, min(a, total) + 1)
+    )
+
+
+def falling(strata: Iterable[Sequence[tuple[float, float]]]) -> float:
+    """Mantel's one-sided test that scores fall as a weight rises, comparing within each stratum.
+
+    A stratum is a list of (weight, score).
+    """
+    covariance = variance = 0.0
+    for stratum in (stratum for stratum in strata if len(stratum) > 1):
+        weights, scores = (_centred(column) for column in zip(*stratum, strict=True))
+        covariance += math.fsum(w * s for w, s in zip(weights, scores, strict=True))
+        variance += sum(w * w for w in weights) * sum(s * s for s in scores) / (len(stratum) - 1)
+    return NormalDist().cdf(covariance / math.sqrt(variance)) if variance > 1e-12 else 1.0
+
+
+def anytime_interval(n_passed: int, n_total: int) -> tuple[float, float]:
+    """A 95% interval that holds whenever the sampling stops: Robbins's beta-mixture sequence."""
+    misses = n_total - n_passed
+    bound = -_log_comb(n_total, n_passed) - math.log(n_total + 1) + math.log(0.05)
+    inside = [
+        step
+        for step in range(1, 1000)
+        if n_passed * math.log(step / 1000) + misses * math.log(1 - step / 1000) > bound
+    ]
+    return (inside[0] - 1) / 1000, (inside[-1] + 1) / 1000
+
+
+def _centred(values: Sequence[float]) -> list[float]:
+    mean = fmean(values)
+    return [value - mean for value in values]
+
+
+def _log_comb(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

@@ -1,0 +1,74 @@
+"""Embeds each distinct text once, and keeps the vectors in a cache on disk."""
+
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from builder.case import digest
+from builder.errors import UserError, log
+from needlework.options import Options
+from needlework.progress import progress
+from needlework.retrieval.encoders import HostedEncoder, LocalEncoder
+from needlework.runner.budget import Budget
+
+_KEPT_IN_MEMORY = 150_000
+
+
+class Embedder:
+    """`name` is empty for all-MiniLM-L6-v2 from the hub, or a folder, or a litellm model."""
+
+    def __init__(self, name: str, options: Options, budget: Budget) -> None:
+        local = not name or Path(name).expanduser().is_dir() or name.startswith((".", "/", "~"))
+        self.encoder = LocalEncoder(name) if local else HostedEncoder(name, options, budget)
+        self.embedded = 0
+        self._vectors: dict[str, NDArray[np.float32]] = {}
+        # Other tokenizers cut English into up to a fifth more pieces than ours.
+        if self.encoder.reads and 1.2 * options.chunk_size > self.encoder.reads:
+            log.warning(
+                f"The embedder reads {self.encoder.reads} of its own tokens and drops the rest, so "
+                f"chunks of {options.chunk_size} may lose a needle. Lower --chunk-size."
+            )
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A unit vector for each text."""
+        if len(self._vectors) > _KEPT_IN_MEMORY:
+            self._vectors.clear()
+        if wanted := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            path = cache_folder() / "embeddings-1.sqlite"
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with closing(sqlite3.connect(path, timeout=60)) as cache:
+                    self._fetch(wanted, cache)
+            except (sqlite3.Error, PermissionError) as error:
+                raise UserError(f"{path}: {error}. Delete it, or set NEEDLEWORK_CACHE.") from None
+        return np.stack([self._vectors[text] for text in texts])
+
+    def _fetch(self, texts: list[str], cache: sqlite3.Connection) -> None:
+        cache.execute("create table if not exists vectors (key text primary key, vector blob)")
+        keys = {text: digest(self.encoder.identity, text) for text in texts}
+        for text, key in keys.items():
+            for (stored,) in cache.execute("select vector from vectors where key = ?", [key]):
+                self._vectors[text] = np.frombuffer(stored, np.float32)
+        # By length, since a batch is padded to its longest text.
+        new = sorted((text for text in texts if text not in self._vectors), key=len)
+        with progress("Embedding", len(new)) as advance:
+            for start in range(0, len(new), self.encoder.batch):
+                batch = new[start : start + self.encoder.batch]
+                vectors = np.asarray(self.encoder.encode(batch), np.float32)
+                vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+                self._vectors.update(zip(batch, vectors, strict=True))
+                with cache:
+                    rows = [(keys[text], self._vectors[text].tobytes()) for text in batch]
+                    cache.executemany("insert or replace into vectors values (?, ?)", rows)
+                self.embedded += len(batch)
+                advance(len(batch))
+
+
+def cache_folder() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "needlework")
+    return Path(os.environ.get("NEEDLEWORK_CACHE") or home).expanduser()

@@ -1,0 +1,1 @@
+"""Sends cases to solvers and stores what comes back."""

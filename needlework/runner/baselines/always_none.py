@@ -1,0 +1,5 @@
+"""Says that there is no codeword."""
+
+
+def answer(document: str, question: str) -> str:
+    return "NONE"

@@ -1,0 +1,63 @@
+"""Where a model's requests go, and with which key."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from builder.errors import UserError
+from needlework.runner.catalog import Listing, library
+
+_SECRET = re.compile(r"key|secret|password|credential|authorization|headers|token$", re.I)
+# These find their keys or their server by other means too, so only a call can tell.
+_NO_KEY_CHECK = ("ollama", "bedrock", "sagemaker", "vertex", "hosted_vllm", "lm_studio", "azure")
+
+
+def connection(listing: Listing, api_base: str | None, params: Mapping[str, Any]) -> dict[str, Any]:
+    """litellm's arguments for reaching the model. A missing key is refused before any request."""
+    missing = _missing_keys(listing) if "api_key" not in params else []
+    if api_base:
+        # A server of one's own seldom wants a key, but the clients insist on sending one.
+        return {"api_base": api_base, **({"api_key": "none"} if missing else {})}
+    if missing:
+        raise UserError(
+            f"{listing.name} needs a key: set {' or '.join(missing)} in the environment, "
+            "or give --api-base for a server of your own."
+        )
+    return {}
+
+
+def identity(listing: Listing, api_base: str | None, params: Mapping[str, Any]) -> list[Any]:
+    """All that says which model answers, and how. A new key or timeout changes no reply."""
+    prefix = listing.provider.split("_")[0].upper()
+    bases = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(prefix) and name.endswith(("_API_BASE", "_BASE_URL"))
+    }
+    settings = {k: v for k, v in params.items() if k not in ("api_key", "timeout")}
+    return [listing.name, api_base.rstrip("/") if api_base else bases, settings]
+
+
+def redacted(text: str, arguments: Mapping[str, Any] | None = None) -> str:
+    """The text without any key that it may echo."""
+    named = {**os.environ, **(arguments or {})}
+    secrets = [value for name, value in named.items() if _SECRET.search(name)]
+    secrets += [v for each in secrets if isinstance(each, dict) for v in each.values()]
+    address = urlsplit(str(named.get("api_base", "")))
+    words = (
+        word for each in (*secrets, address.password, address.query) for word in str(each).split()
+    )
+    for word in sorted({word for word in words if len(word) >= 8}, key=len, reverse=True):
+        text = text.replace(word, "[key]")
+    return re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)
+
+
+def _missing_keys(listing: Listing) -> list[str]:
+    if listing.provider.startswith(_NO_KEY_CHECK):
+        return []
+    names = library().validate_environment(listing.name)["missing_keys"]
+    keys = [name for name in names if name.endswith(("_KEY", "_TOKEN"))]
+    either = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    return [] if listing.provider == "gemini" and any(map(os.environ.get, either)) else keys

@@ -1,0 +1,127 @@
+"""Drives the search for an effective length through the ordinary runner and run folder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from builder.case import Plan
+from builder.errors import UserError, log
+from builder.planner import Planner
+from builder.quantities import short
+from builder.task import Task
+from needlework.options import Options
+from needlework.records import verdict_on
+from needlework.report.searches import GRID_CASES
+from needlework.runner import estimates
+from needlework.runner.budget import Budget
+from needlework.runner.engine import Runner, record_plan
+from needlework.runner.solvers import Solver
+from needlework.runner.work import missing
+from needlework.search import ladder, search
+from needlework.store import RunFolder
+
+_DEPTHS = (10, 30, 50, 70, 90)  # for a task that sets none
+_LEAST_ROUND = 5
+_CASES_IF_ALL_PASS = 15  # at each length, at most
+
+
+def run_searches(
+    folder: RunFolder,
+    task: Task,
+    solvers: Sequence[Solver],
+    max_length: int,
+    options: Options,
+    budget: Budget,
+) -> None:
+    assert task.planner
+    planner, runner = task.planner, Runner(folder, budget, options.concurrency)
+    resumed = folder.description.get("task") == task.recipe and "limit" in folder.description
+    earlier = folder.description if resumed else {"cases": [], "limit": {"grid_costs": {}}}
+    cases = earlier["cases"]
+    settings: dict[str, Any] = {
+        "max_length": max_length,
+        "round_size": len(_round(planner, max_length, 0)),
+        "grid_costs": earlier["limit"]["grid_costs"]
+        | {s.info.name: _priced(s, max_length, GRID_CASES).cost_usd for s in solvers},
+    }
+    estimates.approve(
+        [_priced(s, max_length, _CASES_IF_ALL_PASS) for s in solvers if s.model], options
+    )
+    # All that earlier commands spent counts from the start, before any search is played again.
+    keys = (
+        s.info.key(case.fingerprint, 0) for s in solvers for _, case in folder.planned() if case
+    )
+    budget.charge(sum(folder.billed.get(key, 0) for key in keys) if resumed else 0)
+    record_plan(
+        folder, task, missing(None, [], solvers), solvers, earlier_cases=cases, limit=settings
+    )
+    reused = 0
+
+    for solver in solvers:
+
+        def ask(length: int, number: int, solver: Solver = solver) -> list[str]:
+            nonlocal reused
+            if runner.interrupted.is_set():
+                return ["skipped"]
+            work = missing(folder, _round(planner, length, number), [solver])
+            record_plan(
+                folder, task, work, [], earlier_cases=folder.description["cases"], limit=settings
+            )
+            runner.send(work.jobs)
+            reused += work.reused
+            outcomes = [_outcome(folder, plan, solver) for plan in work.plans]
+            if work.jobs:
+                log.info(
+                    f"{solver.info.name} at {short(length)}: {outcomes.count('correct')} of {len(outcomes)}"
+                )
+            return outcomes
+
+        search(max_length, solver.info.window, task.pass_rate, ask)
+    if reused:
+        log.info(f"Reused {reused:,} stored replies.")
+
+
+def check_searchable(task: Task, options: Options) -> None:
+    if not task.planner or any(group.documents for group in task.planner.spec.groups):
+        raise UserError(f"The documents of {task.name} are fixed in length. Search the task grid.")
+    for name in ("lengths", "samples", "tags", "closed_book"):
+        if getattr(options, name):
+            raise UserError(f"A search chooses its own cases, so drop --{name.replace('_', '-')}.")
+    if options.repeats > 1 or len(task.planner.spec.collections) > 1:
+        raise UserError("A search needs independent cases: no --repeats, and one of --collections.")
+
+
+def _round(planner: Planner, length: int, number: int) -> list[Plan]:
+    """Fresh cases, as many for each depth and for each group as for any other."""
+    groups = planner.spec.groups
+    cells = []
+    for n, group in enumerate(groups):
+        depths = _DEPTHS if None in group.depths else group.depths
+        # With many groups, each takes its depths in turn, so that a round stays small.
+        many = len(groups) >= _LEAST_ROUND
+        cells += [(n, depths[(n + number) % len(depths)])] if many else [(n, d) for d in depths]
+    plans = []
+    for n, depth in cells:
+        scored = [p for p in planner.cell(n, length, depth, number) if not p.labels.get("control")]
+        plans.append(scored[(number + len(plans)) % len(scored)])  # Twins are no fresh evidence.
+    return plans
+
+
+def _outcome(folder: RunFolder, plan: Plan, solver: Solver) -> str:
+    fingerprint = folder.fingerprints.get(plan.id, "")
+    reply = folder.replies.get(solver.info.key(fingerprint, 0))
+    return (
+        verdict_on(reply, folder.cases[fingerprint].expected, solver.info).outcome
+        if reply
+        else "skipped"
+    )
+
+
+def _priced(solver: Solver, max_length: int, cases: int) -> estimates.Estimate:
+    """So many cases at every length in reach."""
+    lengths = ladder(max_length, solver.info.window)
+    costs = [solver.model.cost(length, 10) if solver.model else 0.0 for length in lengths]
+    total = None if None in costs else cases * sum(filter(None, costs))
+    name = f"{solver.info.name}, if it passes everywhere"
+    return estimates.Estimate(
+        name, solver.info.window, total, cases * len(lengths), cases * sum(lengths)
+    )

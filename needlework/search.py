@@ -1,0 +1,132 @@
+"""The sequential search for an effective length.
+
+Each length has a sequential probability ratio test of a rate 10 points above the pass rate against
+one 10 points below. The search climbs on a single round at each length, and pays for certainty only
+around the first one that falters. That rests on one assumption: a model that passes at some length
+passes at shorter ones.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from judges import UNMEASURED
+
+SHORTEST = 1_000
+MARGIN = 0.1
+CONFIDENCE = 0.95
+_ENOUGH = -math.log(1 - CONFIDENCE)
+# A length that is still open after this many cases is too close to the pass rate to call.
+_MOST_CASES = 25
+# A length this many doublings back is settled before climbing on: it costs little, and a search
+# that is cut short then has a floor to report.
+_TRAIL = 4
+_STOPS = {
+    "error": "error",
+    "skipped": "cap",
+    "too_long": "server",
+    "truncated": "server",
+    "cut_off": "output limit",
+}
+
+
+@dataclass
+class Rung:
+    """The evidence at one length. It is weighed after whole rounds, in which depths are balanced."""
+
+    length: int
+    n_passed: int = 0
+    n_total: int = 0
+    rounds: int = 0
+    evidence: float = 0.0
+    verdict: str = "not tried"
+
+
+@dataclass
+class Search:
+    """`bracket` is the longest length shown to pass and the shortest shown to fail, or None.
+
+    `limited_by` is "model" when a length failed. Otherwise the effective length is `at_least` what
+    is given, and it names what ended the climb.
+    """
+
+    effective_length: int | None
+    bracket: tuple[int | None, int | None]
+    at_least: bool
+    limited_by: str
+    stopped_at: int | None
+    confidence: float = CONFIDENCE
+    rungs: list[Rung] = field(default_factory=list)
+
+
+def ladder(max_length: int, window: int | None) -> list[int]:
+    """Doublings from 1k, then `max_length` itself, as far as the window allows."""
+    doublings = (SHORTEST << n for n in range(max_length.bit_length()))
+    lengths = [*(length for length in doublings if length < 0.9 * max_length), max_length]
+    # The question and the reply need room too.
+    return [length for length in lengths if not window or 1.01 * length + 100 <= window]
+
+
+def search(
+    max_length: int, window: int | None, pass_rate: float, ask: Callable[[int, int], Sequence[str]]
+) -> Search:
+    """`ask(length, round)` gives the outcomes of that round of fresh cases."""
+    rungs = [Rung(length) for length in ladder(max_length, window)]
+    limited_by = "max length" if rungs and rungs[-1].length == max_length else "window"
+    in_reach, stopped_at = rungs, None
+    while rung := _next(in_reach):
+        outcomes = ask(rung.length, rung.rounds)
+        if stops := [stop for outcome, stop in _STOPS.items() if outcome in outcomes]:
+            limited_by, stopped_at = stops[0], rung.length
+            in_reach = [each for each in in_reach if each.length < rung.length]
+        else:
+            _weigh(rung, outcomes, pass_rate)
+    floor, open_rungs, ceiling = _bracketed(in_reach)
+    likely = floor
+    for rung in open_rungs if ceiling else ():
+        if rung.n_passed < pass_rate * rung.n_total or not rung.n_total:
+            break
+        likely = rung
+    return Search(
+        effective_length=likely.length if likely else None,
+        bracket=(floor.length if floor else None, ceiling.length if ceiling else None),
+        at_least=not ceiling,
+        limited_by="model" if ceiling and limited_by not in ("error", "cap") else limited_by,
+        stopped_at=stopped_at,
+        rungs=[rung for rung in rungs if rung.n_total],
+    )
+
+
+def _weigh(rung: Rung, outcomes: Sequence[str], pass_rate: float) -> None:
+    assert not set(outcomes) & set(UNMEASURED)
+    good, bad = min(pass_rate + MARGIN, 0.995), max(pass_rate - MARGIN, 0.005)
+    hits = outcomes.count("correct")
+    rung.n_passed, rung.n_total = rung.n_passed + hits, rung.n_total + len(outcomes)
+    rung.rounds += 1
+    rung.evidence += hits * math.log(good / bad)
+    rung.evidence += (len(outcomes) - hits) * math.log((1 - good) / (1 - bad))
+    if abs(rung.evidence) >= _ENOUGH:
+        rung.verdict = "passes" if rung.evidence > 0 else "fails"
+    else:
+        rung.verdict = "too close to call" if rung.n_total >= _MOST_CASES else "open"
+
+
+def _bracketed(rungs: list[Rung]) -> tuple[Rung | None, list[Rung], Rung | None]:
+    """The first rung that fails, the last before it that passes, and those between."""
+    end = next((n for n, rung in enumerate(rungs) if rung.verdict == "fails"), len(rungs))
+    start = max((n + 1 for n in range(end) if rungs[n].verdict == "passes"), default=0)
+    return rungs[start - 1] if start else None, rungs[start:end], next(iter(rungs[end:]), None)
+
+
+def _next(rungs: list[Rung]) -> Rung | None:
+    _, between, _ = _bracketed(rungs)
+    askable = [rung for rung in between if rung.verdict != "too close to call"]
+    leaning = []
+    for rung in askable:
+        if not rung.n_total:
+            return leaning[0] if len(leaning) >= _TRAIL else rung
+        if rung.evidence <= 0:
+            # The length below costs half as much, so it is settled first.
+            return leaning[-1] if leaning else rung
+        leaning.append(rung)
+    return leaning[-1] if leaning else None
