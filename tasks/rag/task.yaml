@@ -4,7 +4,7 @@ description: Where retrieval fails, by length, depth and collection size.
 seed: 1
 pass_rate: 0.8
 haystack: contracts
-lengths: [2400, 12k, 36k] # about 2,000, 10,000 and 30,000 words
+lengths: [2300, 11.5k, 34.5k] # about 2,000, 10,000 and 30,000 words
 depths: [10, 30, 50, 70, 90]
 collections: [10, 100, 1000] # the full grid adds 5000
 party: Halvane Logistics
