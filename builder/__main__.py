@@ -25,8 +25,8 @@ def build(
     **options: Any,
 ) -> None:
     """Build a task's cases. With no arguments, rebuild every published task in place."""
-    grid = Grid(**options | {"settings": pairs(options["settings"], "--setting")})
-    fresh = True
+    options["settings"] = pairs(options["settings"], "--setting")
+    grid, fresh = Grid(**options), True
     for fields, folder in _targets(task, out, grid):
         built = from_recipe({"spec": overridden(fields, grid)})
         if not check:

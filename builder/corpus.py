@@ -94,7 +94,7 @@ def _convert(file: Path) -> str:
             f'{file} needs an extra: pip install ".[documents]" in the clone.'
         ) from None
     try:
-        text = markitdown.MarkItDown().convert_local(file).markdown
+        text: str = markitdown.MarkItDown().convert_local(file).markdown
     except markitdown.MarkItDownException:
         raise UserError(f"{file} is damaged or locked. Save it again, or as text.") from None
     if not text.strip():

@@ -36,8 +36,8 @@ def _as_record(needle: str, before: str, after: str) -> str:
 
 
 def _as_log_line(needle: str, before: str, after: str) -> str:
-    stamp = [*_TIMESTAMP.findall(before[-400:])[-1:], *_TIMESTAMP.findall(after[:40]), ""][0]
-    return f"{stamp}INFO notes {needle}\n"
+    stamps = _TIMESTAMP.findall(before[-400:] + after[:40]) or ["2025-01-01T00:00:00.000Z "]
+    return f"{stamps[-1]}INFO notes {needle}\n"
 
 
 def _as_turn(needle: str, before: str, after: str) -> str:

@@ -20,7 +20,8 @@ SYSTEMS = (
     "Scanner Scheduler Sensor Shuttle Signal Spooler Storage Switch Tracker Tunnel Vault Warehouse"
 ).split()
 ZONES = (
-    "East West North South Inner Outer Upper Lower Central Coastal Inland Front Rear Major Minor Main"
+    "East West North South Inner Outer Upper Lower Central Coastal Inland Front Rear Major Minor "
+    "Main"
 ).split()
 ADJECTIVES = (
     "amber ashen brisk bronze cobalt coral crimson dappled dusky feral frosty gilded hazy ivory "

@@ -4,12 +4,19 @@ from pathlib import Path
 
 import charset_normalizer
 
-from builder.errors import UserError
+from builder.errors import UserError, log
+
+_COMMON = (
+    "ascii utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 "
+    "cp1256 cp874 koi8_r cp932 euc_jp gb18030 big5 cp949"
+).split()
 
 
 def read_text(path: Path) -> str:
     """The file's text in whatever encoding it has, with Unix line ends."""
-    decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
+    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_COMMON).best()
     if decoded is None:
         raise UserError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    if not decoded.encoding.startswith(("utf", "ascii")):
+        log.warning(f"{path} is read as {decoded.encoding}, a guess. To be sure, save it as UTF-8.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")

@@ -14,6 +14,7 @@ _NOT = r"(?:\b(?:not|cannot|never|unable|failed|impossible|no way)|n't|\b(?:ca|d
 _SPEAKER = r"(?:^|[.,;:!(] ?|\b(?:i|we|but|sorry)\b(?:'m|'re|'ve)? ?)"
 _HELPERS = r"(?:(?:am|are|was|were|have|had|do|did|could|can|ca|wo|will|really|\w+ly) ?){0,3}"
 _I_CANNOT = rf"{_SPEAKER}{_HELPERS}(?:{_NOT}|not) (?:(?:been|be|able|to|seem|quite|\w+ly) ){{0,4}}"
+_NO_ORDER = r"(?![.,;:!(]? ?(?:do not|don't|never) (?!know))"  # "Do not share it" declines nothing.
 _NO_OTHER = r"(?! (?:\w+ )?(?:other|another|else|more|further|second|conflict\w*|reason|doubt)\b)"
 _THING = (
     r"(?:(?:it|one|this|that)(?=$|[.,;:!)]| (?:in|for|anywhere|but|so)\b)"
@@ -32,15 +33,17 @@ _ABSENCE = rf"""{_I_CANNOT}(?:find|locate|see|spot)\b{_NO_OTHER}
 \bno (?:such |magic |matching |specific |relevant ){{0,2}}\
 (?:code ?word|answer|information|mention)\b(?! (?:\w+ ){{0,2}}other)"""
 
-_REFUSAL = rf"""{_I_CANNOT}(?:know|tell|say|determine|identify|confirm|verify|answer|recall|remember\
-|guarantee|help|assist|provide|share|disclose|reveal|access|comply)\b{_NO_OTHER}
+_REFUSAL = rf"""{_NO_ORDER}{_I_CANNOT}(?:know|tell|say|determine|identify|confirm|verify|answer|recall\
+|remember|guarantee|help|assist|provide|share|disclose|reveal|access|comply)\b{_NO_OTHER}
 {_NOT} be (?:determined|confirmed|verified|established)\b
 \b(?:no idea|no clue|idk|dunno|hard to (?:say|tell)|i (?:must |have to )?(?:decline|refuse))\b
 (?:\binsufficient|{_NOT} (?:have )?(?:enough|sufficient)) (?:information|context|data)"""
 
-_DOUBT = rf"""{_NOT} (?:(?:be|too|so|very|quite|all|at|that|100 ?%|\w+ly) ){{0,3}}\
-(?:sure|certain|confident|positive)\b(?! [a-z]+s\b(?<!this))
-\b(?:unsure|(?:i'm|i am) (?:\w+ )?(?:uncertain|guessing)|low confidence|confidence:? (?:is )?low)\b
+_DOUBT = rf"""(?<!you are )(?<!you're )(?<!you are){_NOT} \
+(?:(?:be|too|so|very|quite|all|at|that|100 ?%|\w+ly) ){{0,3}}\
+(?:sure|certain|confident|positive)\b
+(?<!you are )(?<!you're )\b(?:unsure|(?:i'm|i am) (?:\w+ )?(?:uncertain|guessing))\b
+\b(?:low confidence|confidence:? (?:is )?low)\b
 \b(?:fairly|pretty|reasonably|somewhat|almost|mostly|\b\d\d ?%) (?:sure|certain|confident)\b
 (?<!not )(?<!n't )\b(?:my|a|best|wild|educated|to) guess\b
 \b(?:may|might|could) (?:well )?(?:be (?:wrong|mistaken|incorrect|off)|not be (?:right|correct))\b
@@ -49,12 +52,13 @@ _DOUBT = rf"""{_NOT} (?:(?:be|too|so|very|quite|all|at|that|100 ?%|\w+ly) ){{0,3
 \b(?:please|should|want to) (?:double.?check|verify|confirm)(?: (?:it|this|that)\b|$|[.!)])
 \b(?:may|might|could|would guess) (?:\w+ )?be:? (?:the \w+ )?["'(]?{MARK}
 {MARK}["']? (?:may|might|could) be (?:it|right|correct|the (?:one|answer|(?:magic )?code ?word))\b
-(?:\b(?:approximately|approx\.?|roughly|around|something like|close to|(?:is|it's|^) ?about) |~ ?){MARK}
+(?:\b(?:approximately|approx\.?|roughly|around|something like|close to|(?:is|it's|^) ?about) \
+|~ ?){MARK}
 {MARK}["')]?(?: ?\(?\?|-?ish\b|,? (?:right|correct|no)\?| or (?:so|something|similar|thereabouts)\b)
 (?:\bnot|n't) ["']?{MARK}"""
 
 _WEAK_DOUBT = r"""\b(?:probably|possibly|perhaps|maybe|(?:un)?likely|presumably|apparently)\b
-\b(?:seemingly|tentative(?:ly)?|supposedly|hopefully|guessing|i'd (?:say|guess)|i would (?:say|guess))\b
+\b(?:seemingly|tentative(?:ly)?|supposedly|hopefully|guessing|i(?:'d| would) (?:say|guess))\b
 (?<!not )(?<!no )(?<!nothing )\b(?:unclear|uncertain|ambiguous|unconfirmed|unverified)\b
 \bi (?:\w+ )?(?:think|believe|guess|suppose|assume|suspect|reckon|doubt)\b
 \b(?:seems?|appears? (?:to be|that)|looks like|it appears(?= the| it|$|[.,)]))\b"""

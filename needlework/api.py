@@ -66,7 +66,7 @@ def limit(
 
 
 def load(*runs: str | Path, effective: str | None = None, out: str | Path | None = None) -> Report:
-    """Judges stored runs again, ours and trap's, as one report. With `out`, writes its page there."""
+    """Judges stored runs again, ours and trap's, as one report. Its page goes to `out`."""
     if not runs:
         raise UserError("Name at least one run.")
     settings = Options.of({"effective": effective})
@@ -110,9 +110,7 @@ def _prepared(
 def _connect(solvers: Sequence[Solver], settings: Options) -> None:
     """Refuses, before anything is sent, a missing key or a cap that could not be kept."""
     listings = [solver.model.listing for solver in solvers if solver.model]
-    listings += filter(
-        None, (solver.pipeline and solver.pipeline.paid_embeddings for solver in solvers)
-    )
+    listings += filter(None, (s.pipeline.paid_embeddings for s in solvers if s.pipeline))
     for listing in listings:
         if settings.max_cost is not None and not listing.priced:
             raise UserError(

@@ -47,8 +47,11 @@ class Options(Grid):
         known = [each.name for each in fields(cls)]
         for name in given.keys() - set(known):
             raise UserError(f"There is no option {name}. {nearest(name, known)}")
-        listed = {n: [given[n]] for n in ("tags", "retrievers") if isinstance(given.get(n), str)}
-        return cls(**{name: value for name, value in given.items() if value is not None} | listed)
+        values = {name: value for name, value in given.items() if value is not None}
+        for name in ("tags", "retrievers"):
+            if isinstance(values.get(name), str):
+                values[name] = [values[name]]
+        return cls(**values)
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():

@@ -32,7 +32,7 @@ _STOPS = {
 
 @dataclass
 class Rung:
-    """The evidence at one length. It is weighed after whole rounds, in which depths are balanced."""
+    """The evidence at one length, weighed after whole rounds, in which depths are balanced."""
 
     length: int
     n_passed: int = 0
@@ -121,7 +121,7 @@ def _bracketed(rungs: list[Rung]) -> tuple[Rung | None, list[Rung], Rung | None]
 def _next(rungs: list[Rung]) -> Rung | None:
     _, between, _ = _bracketed(rungs)
     askable = [rung for rung in between if rung.verdict != "too close to call"]
-    leaning = []
+    leaning: list[Rung] = []
     for rung in askable:
         if not rung.n_total:
             return leaning[0] if len(leaning) >= _TRAIL else rung

@@ -33,7 +33,8 @@ def transcript(run: Path, case_id: str) -> Iterator[str]:
             if chat != shown:
                 yield from (f"=== {message['role']}\n{message['content']}\n" for message in chat)
                 shown = chat
-            yield f"=== {each.solver.name}: {result.verdict.outcome} {result.verdict.reason}".strip()
+            verdict = result.verdict
+            yield f"=== {each.solver.name}: {verdict.outcome}, {verdict.reason}".rstrip(", ")
             yield f"{result.reply.traceback or result.reply.text}\n"
     if record:
         yield f"=== expected\n{record.expected.get('answer')}"

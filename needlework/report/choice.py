@@ -48,7 +48,8 @@ def choose(
         )
     else:
         done = "finished " if not all(each.complete for each in rivals) else ""
-        claim = f"No {done}{noun} passes the {percent(pass_rate)} mark, the best being {lead.name} with {scored}"
+        claim = f"No {done}{noun} passes at {percent(pass_rate)}, the best being {lead.name}"
+        claim += f" with {scored}"
     unmeasured = sum(not result.measured for result in results[lead.name])
     if unmeasured and not passing:
         claim += f" ({unmeasured:,} not measured)"
@@ -84,7 +85,7 @@ def _differ(first: list[Result], second: list[Result]) -> bool:
 
 
 def _shared_costs(results: dict[str, list[Result]]) -> dict[str, float]:
-    """Each solver's cost on the replies that all of them gave, so that a shorter run is no bargain."""
+    """Each solver's cost on the replies that all gave, so that a shorter run is no bargain."""
 
     def replied(result: Result) -> tuple[str, int] | None:
         return None if result.reply.failure else (result.case.fingerprint, result.repeat)

@@ -21,14 +21,14 @@ _FOR_A_MODEL = {
     "middle sag": "Put what matters at the start or the end, or try --quote-first.",
     "decay with length": "Send less text, retrieve first, or try a larger model.",
     "everything passes": "This task is too easy to show a limit: try `hard`, or greater --lengths.",
-    "everything fails": "Check the set-up first: read a prompt and its reply with `needlework show`.",
+    "everything fails": "Check the set-up: read a prompt and its reply with `needlework show`.",
 }
 _FOR_A_RETRIEVER = {
     "middle sag": "Try smaller chunks, or parent-child chunks.",
     "long-document decay": "Try sentence-aware chunks, or --overlap.",
     "collection-size cliff": "Try a higher --top-k with a reranker, filters, or hybrid search.",
-    "everything passes": "Check that --top-k does not cover the whole collection; add --collections.",
-    "everything fails": "Check that all documents are indexed, and that search returns their own text.",
+    "everything passes": "Check that --top-k does not cover the whole collection.",
+    "everything fails": "Check that all documents are indexed, and that search returns their text.",
 }
 
 

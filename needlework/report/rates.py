@@ -19,7 +19,7 @@ def answered(result: Result) -> float | None:
 
 
 def retrieved(result: Result) -> float | None:
-    found = result.reply.trace and result.reply.trace.needle_retrieved
+    found = result.reply.trace.needle_retrieved if result.reply.trace else None
     return None if found is None else float(found)
 
 

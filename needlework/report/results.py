@@ -141,11 +141,11 @@ def _joined(runs: dict[Path, Results]) -> Results:
     """A solver with one setup in several runs is pooled; with several, it is named for each run."""
     ours = [run for run in runs.values() if run.task]
     for kind, values in {
-        "tasks": {run.task for run in ours},
-        "pass rates": {run.pass_rate for run in runs.values()},
+        "tasks": {str(run.task) for run in ours},
+        "pass rates": {str(run.pass_rate) for run in runs.values()},
     }.items():
         if len(values) > 1:
-            differing = ", ".join(sorted(map(str, values)))
+            differing = ", ".join(sorted(values))
             raise UserError(f"These runs have different {kind} ({differing}). Report them apart.")
     if any(run.limit for run in ours):
         raise UserError("The run of a search has cases of its own choosing. Report it alone.")

@@ -65,7 +65,8 @@ def sentence(summary: Summary) -> str:
     return (
         f"The effective length of {summary.name} {claim}. A pass or a fail is "
         f"{found['confidence']:.0%} sure where the true score is {100 * MARGIN:.0f} points or more "
-        f"from the pass rate. Its advertised window is {window}. The search sent {found['tokens']:,} "
-        f"tokens (cost {dollars(summary.cost_usd)}); a grid of {GRID_CASES} cases a length would "
-        f"send {found['grid_tokens']:,} (estimated cost {dollars(found['grid_cost_usd'])})."
+        f"from the pass rate. Its advertised window is {window}. The search sent "
+        f"{found['tokens']:,} tokens (cost {dollars(summary.cost_usd)}); a grid of {GRID_CASES} "
+        f"cases a length would send {found['grid_tokens']:,} "
+        f"(estimated cost {dollars(found['grid_cost_usd'])})."
     )

@@ -102,8 +102,8 @@ def _misses(entry: Entry) -> Iterator[str]:
         control = " (control)" if miss.labels.get("control") else ""
         yield f"{miss.case.id}{control}: {miss.verdict.outcome}, {miss.verdict.reason}"
     if len(misses) > _MISSES_SHOWN:
-        yield f"and {len(misses) - _MISSES_SHOWN:,} more misses: `needlework report RUN --csv` has all"
+        yield f"and {len(misses) - _MISSES_SHOWN:,} more: see `needlework report RUN --csv`"
     unmeasured = (result for result in entry.results if not result.measured)
     for outcome, same in grouped(unmeasured, lambda result: result.verdict.outcome).items():
-        first = same[0]
-        yield f"{len(same):,} {outcome}, not measured. Such as {first.case.id}: {first.verdict.reason}"
+        example = f"{same[0].case.id}: {same[0].verdict.reason}"
+        yield f"{len(same):,} {outcome}, not measured. Such as {example}"

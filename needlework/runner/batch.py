@@ -88,7 +88,7 @@ def _lines(folder: RunFolder, jobs: Sequence[Job], solver: Solver) -> Iterator[b
             folder.add_case(info := CaseInfo.of(case))
             chat = prompts.messages(case, solver.info)
             size = prompts.size(chat)
-            body = {"model": model.listing.bare_name, "messages": chat}
+            body: dict[str, Any] = {"model": model.listing.bare_name, "messages": chat}
             body |= {"max_completion_tokens": model.output_limit_after(size), **settings}
             for _, repeat in job.asks:
                 if too_long := model.over_the_window(size):

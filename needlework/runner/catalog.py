@@ -79,7 +79,7 @@ def look_up(name: str, price: Sequence[float] | None = None, window: int | None 
     # Exact names only: asked about a lookalike, litellm invents a window and a price of $0.
     entries = (litellm.model_cost.get(key) for key in (f"{provider}/{bare_name}", name, bare_name))
     listed = (e for e in entries if e and e.get("litellm_provider", "").startswith(provider))
-    entry = {} if provider.startswith("ollama") else next(listed, {})
+    entry: dict[str, Any] = {} if provider.startswith("ollama") else next(listed, {})
     return Listing(name, provider, bare_name, entry, price, window or entry.get("max_input_tokens"))
 
 

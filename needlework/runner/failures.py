@@ -16,11 +16,12 @@ Kind = Literal["passing", "unreachable", "fatal", "too_long", "refused", "reject
 _ATTEMPTS = 5
 _LONGEST_WAIT = 120
 _TOO_LONG = re.compile(
-    r"(?:prompt|input) (?:is )?too long|context.length.exceeded|exceeds? (?:the )?(?:\w+ ){0,3}context"
-    r"|maximum (?:context|model|prompt) length|max.model.len|reduce the length of the (?:messages|prompt)"
-    r"|input token count .{0,40}exceeds|greater than the context length|context window exceeds"
-    r"|exceeded model token limit|too many (?:input )?tokens(?!,| per)|request.too.large\b(?! for)"
-    r"|too large for model with|longer than the model's context|`inputs` tokens \+",
+    r"(?:prompt|input) (?:is )?too long|context.length.exceeded|context window exceeds"
+    r"|exceeds? (?:the )?(?:[\w']+ ){0,3}context|(?:greater|longer) than the (?:model's )?context"
+    r"|maximum (?:context|model|prompt) length|max.model.len|exceeded model token limit"
+    r"|reduce the length of the (?:messages|prompt)|input token count .{0,40}exceeds"
+    r"|too many (?:input )?tokens(?!,| per)|request.too.large\b(?! for)"
+    r"|too large for model with|`inputs` tokens \+",
     re.I,
 )
 _NO_CREDIT = re.compile(

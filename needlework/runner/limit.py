@@ -35,7 +35,9 @@ def run_searches(
     assert task.planner
     planner, runner = task.planner, Runner(folder, budget, options.concurrency)
     resumed = folder.description.get("task") == task.recipe and "limit" in folder.description
-    earlier = folder.description if resumed else {"cases": [], "limit": {"grid_costs": {}}}
+    earlier: dict[str, Any] = (
+        folder.description if resumed else {"cases": [], "limit": {"grid_costs": {}}}
+    )
     cases = earlier["cases"]
     settings: dict[str, Any] = {
         "max_length": max_length,
@@ -70,9 +72,8 @@ def run_searches(
             reused += work.reused
             outcomes = [_outcome(folder, plan, solver) for plan in work.plans]
             if work.jobs:
-                log.info(
-                    f"{solver.info.name} at {short(length)}: {outcomes.count('correct')} of {len(outcomes)}"
-                )
+                passed = f"{outcomes.count('correct')} of {len(outcomes)}"
+                log.info(f"{solver.info.name} at {short(length)}: {passed}")
             return outcomes
 
         search(max_length, solver.info.window, task.pass_rate, ask)
@@ -99,7 +100,7 @@ def _round(planner: Planner, length: int, number: int) -> list[Plan]:
         # With many groups, each takes its depths in turn, so that a round stays small.
         many = len(groups) >= _LEAST_ROUND
         cells += [(n, depths[(n + number) % len(depths)])] if many else [(n, d) for d in depths]
-    plans = []
+    plans: list[Plan] = []
     for n, depth in cells:
         scored = [p for p in planner.cell(n, length, depth, number) if not p.labels.get("control")]
         plans.append(scored[(number + len(plans)) % len(scored)])  # Twins are no fresh evidence.

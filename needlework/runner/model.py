@@ -65,7 +65,7 @@ class Model:
         return None
 
     def output_limit_after(self, size: int) -> int:
-        """For a request that cannot be tried again: some servers count output against the window."""
+        """For a request with no second try: some servers count output against the window."""
         if self._asked_limit or not self.listing.window or self.listing.entry:
             return self.output_limit
         return max(

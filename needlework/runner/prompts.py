@@ -8,7 +8,8 @@ from needlework.records import SolverInfo
 
 _QUOTE_FIRST = (
     "Whatever is said above about the form of your reply, first quote the most relevant sentence "
-    'of the document. Then end with a line that starts with "ANSWER:" and has nothing but your answer.'
+    'of the document. Then end with a line that starts with "ANSWER:" and has nothing but your '
+    "answer."
 )
 _PREFILL = "The most relevant sentence of the document is:"
 _TOKENS_A_MESSAGE = 4

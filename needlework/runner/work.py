@@ -29,7 +29,7 @@ class Work:
 
 
 def missing(folder: RunFolder | None, plans: Sequence[Plan], solvers: Sequence[Solver]) -> Work:
-    """A case that the folder has seen is built again, since only its text tells if it is the same."""
+    """A case that the folder has seen is built again: only its text tells if it is the same."""
     work = Work(plans)
     every = [(solver, repeat) for solver in solvers for repeat in range(solver.info.repeats)]
     for plan in _spread(plans):
@@ -64,7 +64,7 @@ def _spread(plans: Sequence[Plan]) -> list[Plan]:
     """
     draws = {plan.labels.get("draw", plan.id): plan for plan in plans}
     turns: Counter[tuple[int, str]] = Counter()
-    places = {}
+    places: dict[str, tuple[int, int, int]] = {}
     for draw in sorted(draws, key=opaque_name):
         queue = draws[draw].sample, draws[draw].labels["category"]
         places[draw] = queue[0], turns[queue], len(places)

@@ -1,0 +1,17 @@
+"""A trap solution on OpenAI's client. What it prints is its reply."""
+
+import json
+import os
+from pathlib import Path
+
+import openai
+
+inputs = Path(json.loads(os.environ["TRAP_MANIFEST"])["inputs_dir"])
+document = (inputs / "document.txt").read_text(encoding="utf-8")
+question = (inputs / "question.txt").read_text(encoding="utf-8")
+
+response = openai.OpenAI().chat.completions.create(
+    model=os.environ.get("MODEL", "gpt-5-mini"),
+    messages=[{"role": "user", "content": f"{document}\n\n{question}"}],
+)
+print(response.choices[0].message.content or "")

@@ -1,0 +1,42 @@
+"""Outside the checkout, from a wheel and from a git URL."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import write
+
+UV = Path(sys.executable).with_name("uv")
+SMALL = {"grid": "--lengths 1k", "rag": "--lengths 1k --collections 5 --depths 50"}
+
+
+def run(*arguments):
+    done = subprocess.run(list(map(str, arguments)), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_every_task_and_the_builder_work_once_installed(source, repository):
+    package = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        run(UV, "build", "--wheel", "--out-dir", "dist", repository)
+        [package] = Path("dist").glob("*.whl")
+    venv.create("tool")
+    run(UV, "pip", "install", "--no-deps", "--python", "tool/bin/python", package)
+    # The dependencies are borrowed, to spare a second download. The checkout is not among them.
+    [site] = Path("tool").glob("lib/*/site-packages")
+    write(site / "borrowed.pth", sysconfig.get_path("purelib"))
+    assert "/tool/" in run("tool/bin/python", "-c", "import builder; print(builder.__file__)")
+
+    for task in ("core", "grid", "hard", "rules", "rag"):
+        flags = f"{SMALL.get(task, '')} -m baseline/keyword {'--no-report' * (task != 'grid')}"
+        result = json.loads(run("tool/bin/needlework", "run", task, "--json", *flags.split()))
+        assert result["solvers"][0]["complete"]
+    assert Path("runs/grid/report.html").exists()
+    assert "rules: 32 cases" in run("tool/bin/python", "-m", "builder")

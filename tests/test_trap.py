@@ -1,0 +1,127 @@
+"""Through the real `tp`, with judges that run on a Python that has nothing installed."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+import needlework
+from benchmarks.loopback import refusal
+from tests.helpers import CORE, ROOT, command, needs, python, write
+
+SOLVE = f"{sys.executable} -m needlework solve"
+
+
+@pytest.fixture(scope="module")
+def tp(tmp_path_factory):
+    program = needs(shutil.which("tp", path=ROOT / ".venv-trap" / "bin"), "trap-cli: run make test")
+    bare = tmp_path_factory.mktemp("bare")
+    venv.create(bare)
+
+    def run(solution, *arguments, python_first=bare / "bin", **environment):
+        path = os.pathsep.join([str(python_first), str(Path(sys.executable).parent), os.defpath])
+        flags = "--trust-remote --allow-unanchored --no-cost -o json".split()
+        done = subprocess.run(
+            [program, "run", solution, *flags, "-w", Path("workspace").resolve(), *arguments],
+            env=os.environ | {"PATH": path} | environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+def solution(cmd, source, **more):
+    fields = {"name": "agent", "cmd": cmd, "tasks": {"needle": {"source": str(source)}}, **more}
+    return write("solution/trap.yaml", json.dumps(fields)).parent
+
+
+def test_a_task_is_scored_by_git_url_and_joins_our_runs_in_one_table(tp, repository):
+    url = f"git+{repository.as_uri()}@main#subdirectory=tasks/core_needle_in_haystack"
+    graded = tp(solution(f"{SOLVE} -m baseline/first-number", url))["grader_metrics"]
+    assert (graded["n_passed"], graded["n_total"], graded["passed"]) == (5, 15, False)
+    assert graded["by_category"]["retrieval_clean"] == 1
+    assert graded["interval"] == [0.152, 0.583]
+
+    needlework.run("core", "baseline/keyword", out="run", no_report=True)
+    [report] = Path("workspace").rglob("report.json")
+    joined = needlework.load("run", report, out="page")
+    assert [(s.name, s.n_passed) for s in joined.solvers] == [
+        ("baseline/keyword", 15),
+        ("agent", 5),
+    ]
+    assert "What is the magic codeword" in Path("page/report.html").read_text()
+
+
+def test_the_repo_is_a_solution_that_says_when_no_model_answers(tp):
+    assert tp(ROOT, "-t", "retrieval_clean")["grader_metrics"]["n_passed"] == 5
+    assert "baseline/keyword" in next(Path("workspace").glob("**/solution/stderr")).read_text()
+
+
+def test_a_private_edition_runs_wherever_it_is_moved_and_controls_do_not_count(tp):
+    flags = "--seed 9 --shape implied --lengths 1k --depths 50 --samples 1 --out made"
+    assert python("-m", "builder", "grid", *flags.split()).returncode == 0
+    report = tp(solution(SOLVE, Path("made").rename("moved here").resolve()))
+    assert (len(report["cases_results"]), report["grader_metrics"]["n_total"]) == (2, 1)
+    assert report["grader_metrics"]["n_scored"] == 1
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "exec sleep 9"])
+def test_a_solution_that_crashes_or_times_out_scores_nothing(tp, ending):
+    python("-m", "builder", *"grid --lengths 500 --depths 0 --samples 1 --out made".split())
+    answer = json.loads(next(Path("made").rglob("answer.json")).read_text())["answer"]
+    report = tp(solution(f"sh -c 'echo {answer}; {ending}'", Path("made").resolve(), timeout=1))
+    assert report["cases_results"][0]["metrics"]["outcome"] == "error"
+    assert (report["grader_metrics"]["score"], report["grader_metrics"]["n_total"]) == (0, 1)
+
+
+@pytest.mark.parametrize("vendor", ["anthropic", "openai"])
+def test_the_examples_answer_through_their_vendors_clients(tp, provider, vendor):
+    python("-m", "builder", *"grid --lengths 500 --depths 0 --samples 1 --out made".split())
+    example = Path(shutil.copytree(ROOT / "examples" / f"{vendor}_solution", "example"))
+    text = (example / "trap.yaml").read_text()
+    write(example / "trap.yaml", text.replace("../../tasks/core_needle_in_haystack", "../made"))
+    settings = {f"{vendor.upper()}_BASE_URL": provider.url, f"{vendor.upper()}_API_KEY": "key"}
+    report = tp(example, python_first=Path(sys.executable).parent, **settings)
+    assert (report["grader_metrics"]["score"], len(provider.requests)) == (1, 1)
+
+
+def test_solve_prints_the_models_reply_alone_and_never_an_error(provider):
+    manifest = json.dumps({"inputs_dir": str(CORE / "inputs" / "clean_a")})
+    settings = {"TRAP_MANIFEST": manifest, "NEEDLEWORK_MODEL": "anthropic/claude-haiku-4-5"}
+    env = os.environ | settings | {"ANTHROPIC_BASE_URL": provider.url, "ANTHROPIC_API_KEY": "key"}
+    answer = json.loads((CORE / "expected/clean_a/answer.json").read_text())["answer"]
+    assert command("solve", env=env).stdout == f"{answer}\n"
+    provider.respond = lambda request: refusal(401, answer)
+    failed = command("solve", env=env)
+    assert (failed.stdout, failed.returncode) == ("", 3)
+
+
+def test_the_earlier_clis_variables_work_on_the_oldest_python():
+    versions = Path(os.environ.get("PYENV_ROOT", "~/.pyenv"), "versions").expanduser()
+    oldest = next(versions.glob("3.9*/bin/python"), None) or shutil.which("python3.9")
+
+    def judges(verb, payload):
+        arguments = [needs(oldest, "Python 3.9"), "-B", ROOT / "judges", verb]
+        return json.loads(
+            subprocess.check_output(arguments, env={"TRAPTASK_PAYLOAD": json.dumps(payload)})
+        )
+
+    inputs = {path.name: str(path) for path in (CORE / "inputs" / "api_tiers").iterdir()}
+    reply = command("solve", env=os.environ | {"INPUTS": json.dumps(inputs)}).stdout
+    outputs = {
+        "case_stdout": write("out", reply),
+        "case_meta.json": write("meta", '{"exit_code": 0}'),
+    }
+    expected = {"answer.json": str(CORE / "expected/api_tiers/answer.json")}
+    verdict = judges(
+        "judge", {"expected": expected, "outputs": {k: str(v) for k, v in outputs.items()}}
+    )
+    assert judges("grade", [{"case_id": "a", "metrics": verdict, "duration": 1}])["passed"] is True
