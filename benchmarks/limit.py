@@ -1,4 +1,4 @@
-"""A simulation: the search for an effective length, beside a full grid and a plain ascending test."""
+"""A simulation: the search for an effective length, beside a grid and a plain ascending test."""
 
 import math
 from collections.abc import Callable

@@ -14,7 +14,8 @@ _NOT = r"(?:\b(?:not|cannot|never|unable|failed|impossible|no way)|n't|\b(?:ca|d
 _SPEAKER = r"(?:^|[.,;:!(] ?|\b(?:i|we|but|sorry)\b(?:'m|'re|'ve)? ?)"
 _HELPERS = r"(?:(?:am|are|was|were|have|had|do|did|could|can|ca|wo|will|really|\w+ly) ?){0,3}"
 _I_CANNOT = rf"{_SPEAKER}{_HELPERS}(?:{_NOT}|not) (?:(?:been|be|able|to|seem|quite|\w+ly) ){{0,4}}"
-_NO_ORDER = r"(?![.,;:!(]? ?(?:do not|don't|never) (?!know))"  # "Do not share it" declines nothing.
+# "Do not share it" declines nothing.
+_NO_ORDER = r"(?![.,;:!(]? ?(?:do not|don't|never) (?!know))"
 _NO_OTHER = r"(?! (?:\w+ )?(?:other|another|else|more|further|second|conflict\w*|reason|doubt)\b)"
 _THING = (
     r"(?:(?:it|one|this|that)(?=$|[.,;:!)]| (?:in|for|anywhere|but|so)\b)"
@@ -33,8 +34,9 @@ _ABSENCE = rf"""{_I_CANNOT}(?:find|locate|see|spot)\b{_NO_OTHER}
 \bno (?:such |magic |matching |specific |relevant ){{0,2}}\
 (?:code ?word|answer|information|mention)\b(?! (?:\w+ ){{0,2}}other)"""
 
-_REFUSAL = rf"""{_NO_ORDER}{_I_CANNOT}(?:know|tell|say|determine|identify|confirm|verify|answer|recall\
-|remember|guarantee|help|assist|provide|share|disclose|reveal|access|comply)\b{_NO_OTHER}
+_REFUSAL = rf"""{_NO_ORDER}{_I_CANNOT}(?:know|tell|say|determine|identify|confirm|verify\
+|answer|recall|remember|guarantee|help|assist|provide|share|disclose|reveal|access|comply)\b\
+{_NO_OTHER}
 {_NOT} be (?:determined|confirmed|verified|established)\b
 \b(?:no idea|no clue|idk|dunno|hard to (?:say|tell)|i (?:must |have to )?(?:decline|refuse))\b
 (?:\binsufficient|{_NOT} (?:have )?(?:enough|sufficient)) (?:information|context|data)"""
@@ -67,7 +69,7 @@ _WEAK_DOUBT = r"""\b(?:probably|possibly|perhaps|maybe|(?:un)?likely|presumably|
 _BARE_ABSENCE = rf"""{_NOT} (?:\w+ ){{0,3}}(?:find|locate|see|appear|exist|{_GIVE}|{_GIVEN})\b
 \b(?:there is|there's|has|have|found|gives|contains|lists) no\b"""
 _BARE_REFUSAL = rf"""{_NOT} (?:\w+ ){{0,3}}(?:know|determine|tell|answer|help|do that)\b
-\b(?:sorry|unknown|unfortunately|n/a)\b"""
+\b(?:sorry(?! to hear| for| about)|unknown|unfortunately|n/a)\b"""
 
 
 def _any_line(*patterns: str) -> re.Pattern[str]:

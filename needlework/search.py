@@ -6,6 +6,7 @@ around the first one that falters. That rests on one assumption: a model that pa
 passes at shorter ones.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ _ENOUGH = -math.log(1 - CONFIDENCE)
 _MOST_CASES = 25
 # A length this many doublings back is settled before climbing on: it costs little, and a search
 # that is cut short then has a floor to report.
-_TRAIL = 4
+_TRAIL = 5
 _STOPS = {
     "error": "error",
     "skipped": "cap",
@@ -82,11 +83,7 @@ def search(
         else:
             _weigh(rung, outcomes, pass_rate)
     floor, open_rungs, ceiling = _bracketed(in_reach)
-    likely = floor
-    for rung in open_rungs if ceiling else ():
-        if rung.n_passed < pass_rate * rung.n_total or not rung.n_total:
-            break
-        likely = rung
+    likely = _likeliest(floor, open_rungs, pass_rate) if ceiling else floor
     return Search(
         effective_length=likely.length if likely else None,
         bracket=(floor.length if floor else None, ceiling.length if ceiling else None),
@@ -109,6 +106,13 @@ def _weigh(rung: Rung, outcomes: Sequence[str], pass_rate: float) -> None:
         rung.verdict = "passes" if rung.evidence > 0 else "fails"
     else:
         rung.verdict = "too close to call" if rung.n_total >= _MOST_CASES else "open"
+
+
+def _likeliest(floor: Rung | None, between: list[Rung], pass_rate: float) -> Rung | None:
+    """The rung up to which the cases run furthest ahead of the pass rate."""
+    leads = itertools.accumulate(rung.n_passed - pass_rate * rung.n_total for rung in between)
+    choices = [(0.0, floor), *zip(leads, between, strict=True)]
+    return max(reversed(choices), key=lambda choice: round(choice[0], 6))[1]
 
 
 def _bracketed(rungs: list[Rung]) -> tuple[Rung | None, list[Rung], Rung | None]:

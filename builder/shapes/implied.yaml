@@ -45,7 +45,7 @@
     poker: went all in with a royal flush on Sunday
     snooker: potted all fifteen reds and then the colours on Sunday
     darts: threw three treble twenties from the oche on Sunday
-    Scrabble: laid seven tiles across a triple word square on Sunday
+    Scrabble: laid all their tiles across a triple word square on Sunday
     Monopoly: passed Go and built a hotel on Boardwalk on Sunday
 - asks: has read something by
   links:

@@ -37,7 +37,7 @@ def write_page(report: Report, folder: Path) -> Path:
         headline=map(tables.rungs, report.solvers)
         if searched
         else [tables.comparison(report.solvers)],
-        details=list(tables.details(report.solvers, report._definition)),
+        details=[] if searched else list(tables.details(report.solvers, report._definition)),
         charts=[] if searched else list(_charts(report)),
         sections=[
             (solver, _misses(entry), grouped(entry.results, lambda result: result.case.id))

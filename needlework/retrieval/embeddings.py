@@ -25,7 +25,6 @@ class Embedder:
     def __init__(self, name: str, options: Options, budget: Budget) -> None:
         local = not name or Path(name).expanduser().is_dir() or name.startswith((".", "/", "~"))
         self.encoder = LocalEncoder(name) if local else HostedEncoder(name, options, budget)
-        self.embedded = 0
         self._vectors: dict[str, NDArray[np.float32]] = {}
         # Other tokenizers cut English into up to a fifth more pieces than ours.
         if self.encoder.reads and 1.2 * options.chunk_size > self.encoder.reads:
@@ -65,7 +64,6 @@ class Embedder:
                 with cache:
                     rows = [(keys[text], self._vectors[text].tobytes()) for text in batch]
                     cache.executemany("insert or replace into vectors values (?, ?)", rows)
-                self.embedded += len(batch)
                 advance(len(batch))
 
 

@@ -87,14 +87,14 @@ class _BuiltIn(Pipeline):
 
         self.setup += [options.chunk_size, options.overlap]
         self._ranker = retrievers.built_in(kind.lower(), use_embedder)
-        self._split = partial(_chunks, size=options.chunk_size, overlap=options.overlap)
+        self._split = partial(chunks, size=options.chunk_size, overlap=options.overlap)
         self._split_shared = cache(self._split)
         self._charged = 0.0
 
     def _index(self, documents: Sequence[Document], target: str) -> None:
         self._own = self._split(target)
         split = (self._own if d.text == target else self._split_shared(d.text) for d in documents)
-        self._chunks = [chunk for chunks in split for chunk in chunks]
+        self._chunks = [chunk for each in split for chunk in each]
         self._rank = self._ranker(self._chunks)
 
     def _retrieved(self, case: Case) -> Reply:
@@ -155,11 +155,10 @@ def pipelines(names: Sequence[str], options: Options, budget: Budget) -> list[Pi
     return made
 
 
-def _chunks(text: str, size: int, overlap: int) -> list[str]:
+def chunks(text: str, size: int, overlap: int) -> list[str]:
     import semchunk
 
-    chunks = semchunk.chunk(text, size, tokens.count, memoize=False, overlap=overlap or None)
-    return list(chunks)
+    return list(semchunk.chunk(text, size, tokens.count, memoize=False, overlap=overlap or None))
 
 
 def _guarded(step: Callable[[], Reply]) -> Reply:

@@ -42,7 +42,7 @@ class Failure(Exception):
 
 
 def classify(error: Exception, arguments: Mapping[str, Any]) -> Failure:
-    status = getattr(error, "status_code", None) or 0
+    status = _status(error)
     causes = {type(cause).__name__ for cause in _causes(error)}
     said = _said(error)
     everything = f"{error} {getattr(error, 'body', '')}"
@@ -70,7 +70,8 @@ def classify(error: Exception, arguments: Mapping[str, Any]) -> Failure:
         return Failure("rejected", f"status {status}: {reason}")
     if (wait := _retry_after(error)) > _LONGEST_WAIT:
         return Failure("fatal", f"the server asks for a wait of {wait:,.0f} s: run again later")
-    return Failure("passing", reason, wait=wait, maybe_billed="HTTPStatusError" not in causes)
+    answered = any(cause.endswith("HTTPStatusError") for cause in causes)
+    return Failure("passing", reason, wait=wait, maybe_billed=not answered)
 
 
 def retrying(interrupted: threading.Event) -> tenacity.Retrying:
@@ -93,6 +94,13 @@ def retrying(interrupted: threading.Event) -> tenacity.Retrying:
         sleep=sleep,
         reraise=True,
     )
+
+
+def _status(error: Exception) -> int:
+    """The server's own status. litellm turns those that it does not know into 500."""
+    sent = [getattr(cause, "response", None) for cause in _causes(error)]
+    statuses = (getattr(each, "status_code", None) for each in (*reversed(sent), error))
+    return next(filter(None, statuses), 0)
 
 
 def _said(error: Exception) -> str:

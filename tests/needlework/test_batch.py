@@ -65,7 +65,8 @@ def test_output_comes_back_in_any_order_and_what_failed_is_exported_again():
         3,
     )
 
-    assert len(again := export()) == 2
+    again = export()
+    assert len(again) == 2
     report = needlework.import_batch("run", output(map(answered, again)), no_report=True)
     assert (report.solvers[0].outcomes, report.exit_status) == ({"correct": 5, "too_long": 1}, 0)
 

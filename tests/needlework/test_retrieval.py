@@ -46,7 +46,7 @@ def test_a_collection_has_near_misses_and_one_answer():
     for case in cases("rag", lengths="1k", depths=50, collections=300):
         [needle] = case.expected["evidence"]
         form = re.escape(needle).replace(r"Halvane\ Logistics", r"(\w+ \w+)")
-        form = form.replace(re.escape(case.expected["answer"]), r"([\w .]+?)")
+        form = form.replace(re.escape(case.expected["answer"]), r"([\w ]+(?:\.\d+ \w+)?)")
         found = [hit for document in case.collection for hit in re.findall(form, document.text)]
         assert len({document.id for document in case.collection}) == 300
         assert len(found) > 10

@@ -1,0 +1,61 @@
+"""The full RAG grid: BM25's time and memory, then what dense retrieval has to embed."""
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import needlework
+from benchmarks.measure import NEEDLEWORK, measured
+from builder.grid import Grid
+from builder.task import load_task
+from needlework.options import Options
+from needlework.report.tables import details
+from needlework.report.terminal import print_table
+from needlework.retrieval.pipeline import chunks
+
+_FULL = "10,100,1000,5000"
+
+
+def afresh() -> int:
+    """The chunks of every cell's collection, each indexed once for both of its questions."""
+    sizes: dict[str, int] = {}
+    plans = load_task("rag", Grid(collections=_FULL)).plans
+    total = 0
+    for plan in (plan for plan in plans if plan.labels["variant"] == "literal"):
+        for document in plan.build().collection:
+            if document.id not in sizes:
+                sizes[document.id] = len(chunks(document.text, Options.chunk_size, Options.overlap))
+            total += sizes[document.id]
+    return total
+
+
+def embedded(cache: Path) -> int:
+    """A text that is embedded again replaces its row, and so takes a new row number."""
+    with closing(sqlite3.connect(next(cache.glob("*.sqlite")))) as database:
+        return int(database.execute("select max(rowid) from vectors").fetchone()[0])
+
+
+def main() -> None:
+    print("BM25, default grid:", measured(NEEDLEWORK, "run", "rag", statuses=(0, 1)))
+    full = measured(NEEDLEWORK, "run", "rag", "--collections", _FULL, statuses=(0, 1))
+    print("BM25, full grid:", full, flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["NEEDLEWORK_CACHE"] = folder
+        options = {"collections": _FULL, "no_report": True}
+        report = needlework.run(
+            "rag", retrievers=["bm25", "dense", "hybrid"], out=f"{folder}/a", **options
+        )
+        first = embedded(Path(folder))
+        needlework.run("rag", retrievers="dense", out=f"{folder}/b", **options)
+        second, fresh = embedded(Path(folder)) - first, afresh()
+    print(f"Embedded {first:,} of {fresh:,} (1 in {fresh / first:.0f}); on a second run, {second}")
+    for table in details(report.solvers, "pass-rate"):
+        print_table(table)
+    for solver in report.solvers:
+        print(solver.name, *solver.findings)
+
+
+if __name__ == "__main__":
+    main()
