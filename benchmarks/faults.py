@@ -76,8 +76,9 @@ def main() -> None:
         for row in rows
     )
     print(
-        f"{len(rows):,} cases, {len(provider.requests):,} requests, {runs} commands, {_KILLS} kills: "
-        f"{lost} lost, {misjudged} misjudged, {server.paid.total() - len(server.paid)} paid twice "
+        f"{len(rows):,} cases, {len(provider.requests):,} requests, {runs} commands, "
+        f"{_KILLS} kills: {lost} lost, {misjudged} misjudged, "
+        f"{server.paid.total() - len(server.paid)} paid twice "
         f"(at most {_KILLS * _CONCURRENCY} were in flight at the kills)"
     )
 

@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import needlework
 from benchmarks.measure import NEEDLEWORK, measured
@@ -43,7 +44,7 @@ def main() -> None:
     print("BM25, full grid:", full, flush=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NEEDLEWORK_CACHE"] = folder
-        options = {"collections": _FULL, "no_report": True}
+        options: dict[str, Any] = {"collections": _FULL, "no_report": True}
         report = needlework.run(
             "rag", retrievers=["bm25", "dense", "hybrid"], out=f"{folder}/a", **options
         )

@@ -30,7 +30,7 @@ def soundness(name: str) -> str:
         not judge(", ".join(solve(c.document, c.question)), c.expected).score for c in cases
     )
     check.fault = fault
-    return f"{len(plans):,} cases, {wrong} wrong or ambiguous, {sum(map(bool, refused))} attempts refused"
+    return f"{len(plans):,} cases, {wrong} unsound, {sum(map(bool, refused))} attempts refused"
 
 
 def chance(expected: dict[str, Any]) -> float:

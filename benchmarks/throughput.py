@@ -21,9 +21,7 @@ def main() -> None:
         flags = f"--api-base {provider.url} --samples {_SAMPLES} --concurrency {_CONCURRENCY}"
         measured(NEEDLEWORK, *f"run -m openai/any --no-report {flags}".split(), statuses=(1,))
     taken, allowed = max(replied) - provider.requests[0].at, len(replied) * _LATENCY / _CONCURRENCY
-    print(
-        f"{len(replied)} cases: {taken:.2f} s, {taken / allowed:.3f} times the {allowed:g} s allowed"
-    )
+    print(f"{len(replied)} cases: {taken:.2f} s, {taken / allowed:.3f} times {allowed:g} s")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the two commands share: flags that are declared once, and errors without a traceback."""
 
+import gc
 import inspect
 import json
 import logging
@@ -91,6 +92,7 @@ class _Notices(logging.Handler):
 def launch(app: typer.Typer, name: str) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # Collecting while the libraries load takes a tenth of a short run.
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -106,6 +108,7 @@ def launch(app: typer.Typer, name: str) -> NoReturn:
         _fail(f"{error.filename or 'A file'}: {error.strerror}. Mend that, or use another path.")
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See `{name} --help`.")
+    gc.freeze()  # Nor is there any point in collecting on the way out.
     sys.exit(NOT_COMPLETE if status == 130 else status)
 
 

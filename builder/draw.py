@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from random import Random
 from typing import TypeVar
 
@@ -70,8 +71,16 @@ class Draw:
         pool = range(10 ** (digits - 1), 10**digits)
         # A generator of their own, so that the filler has no say in the case's other choices.
         rng = Random(f"{self._cell}/{self._sample}/codewords")
-        drawn = map(str, [self.fresh(pool), *rng.sample(pool, min(len(pool), 4 * n + 100))])
-        return [number for number in dict.fromkeys(drawn) if number not in taken][:n]
+        chosen: dict[str, None] = {}
+        # Over half of the pool is free, and no shape needs a quarter of it.
+        for number in map(
+            str, chain([self.fresh(pool)], (rng.choice(pool) for _ in range(99 * n)))
+        ):
+            if number not in taken:
+                chosen[number] = None
+            if len(chosen) == n:
+                break
+        return list(chosen)
 
     def words(self, n: int) -> list[str]:
         pool = [

@@ -8,10 +8,12 @@ import re
 from functools import cache
 from pathlib import Path
 from random import Random
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from builder import names
+
+if TYPE_CHECKING:
+    import jinja2
 
 TEMPLATES = Path(__file__).with_name("templates")
 SLOT = re.compile(" ?\0(\\w+)\0")
@@ -20,7 +22,9 @@ _RANGE = re.compile(r"\[\[(\d+)\.\.(\d+)\]\]")
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,

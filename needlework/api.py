@@ -11,11 +11,10 @@ from needlework import store
 from needlework.options import Options
 from needlework.report import results
 from needlework.report.report import Report, make_report
-from needlework.runner import batch, estimates
+from needlework.runner import estimates
 from needlework.runner.budget import Budget
 from needlework.runner.engine import Runner, record_plan
 from needlework.runner.estimates import Estimate
-from needlework.runner.limit import check_searchable, run_searches
 from needlework.runner.solvers import Solver, make_solvers
 from needlework.runner.work import Work, missing
 
@@ -52,6 +51,8 @@ def limit(
     **options: Any,
 ) -> Report:
     """Searches for each solver's effective length, up to `max_length` tokens (1m by default)."""
+    from needlework.runner.limit import check_searchable, run_searches
+
     longest = quantities.lengths(max_length or "1m", "--max-length")[-1]
     if not solvers and not options.get("retrievers"):
         raise UserError("A search needs a solver. Name one with -m.")
@@ -80,6 +81,8 @@ def load(*runs: str | Path, effective: str | None = None, out: str | Path | None
 
 def export_batch(task: str | Path, model: str, **options: Any) -> list[Path]:
     """Writes the requests that a run lacks into its folder, in OpenAI's Batch format."""
+    from needlework.runner import batch
+
     settings, loaded, made, _ = _prepared(task, model, options)
     if len(made) > 1 or not made[0].model or made[0].pipeline:
         raise UserError(
@@ -93,6 +96,8 @@ def export_batch(task: str | Path, model: str, **options: Any) -> list[Path]:
 
 def import_batch(run: str | Path, *outputs: str | Path, **options: Any) -> Report:
     """Brings a batch's output and error files into the run that was exported."""
+    from needlework.runner import batch
+
     with store.locked(store.opened(Path(run).expanduser()).path) as folder:
         batch.import_(folder, [Path(output).expanduser() for output in outputs])
         return _reported(folder, [], Options.of(options))

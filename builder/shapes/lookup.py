@@ -31,7 +31,8 @@ def plot(draw: Draw, decoys: int, twins: int, values: str) -> Plot:
 
 def solve(document: str, question: str) -> list[str]:
     [key] = re.findall(r"codeword for ([\w-]+)\?", question)
-    return re.findall(rf"The magic codeword for {key} is ([\w-]+)\.", document)
+    stated = re.findall(r"The magic codeword for ([\w-]+) is ([\w-]+)\.", document)
+    return [codeword for owner, codeword in stated if owner == key]
 
 
 SHAPE = Shape(
