@@ -7,16 +7,16 @@ from typing import Any
 from builder import quantities
 from builder.errors import UserError, log
 from builder.task import Task, from_recipe, load_task
-from needlework import store
 from needlework.options import Options
 from needlework.report import results
 from needlework.report.report import Report, make_report
 from needlework.runner import estimates
 from needlework.runner.budget import Budget
-from needlework.runner.engine import Runner, record_plan
+from needlework.runner.engine import Runner
 from needlework.runner.estimates import Estimate
 from needlework.runner.solvers import Solver, make_solvers
-from needlework.runner.work import Work, missing
+from needlework.runner.work import Work, missing, record
+from needlework.store import folder as store
 
 __all__ = ["Report", "estimate", "export_batch", "import_batch", "limit", "load", "run"]
 
@@ -28,7 +28,7 @@ def run(task: str | Path = "core", solvers: str | Sequence[str] = (), **options:
     with store.locked(_folder(settings, loaded.name)) as folder:
         work = _lacking(folder, loaded, made)
         estimates.approve(estimates.estimates(work.jobs, made, settings), settings)
-        record_plan(folder, loaded, work, made)
+        record(folder, work, work.schedule(loaded), made)
         budget.charge(work.spent)
         Runner(folder, budget, settings.concurrency).send(work.jobs)
         return _reported(folder, made, settings)
@@ -90,7 +90,7 @@ def export_batch(task: str | Path, model: str, **options: Any) -> list[Path]:
         )
     with store.locked(_folder(settings, loaded.name)) as folder:
         work = _lacking(folder, loaded, made)
-        record_plan(folder, loaded, work, made)
+        record(folder, work, work.schedule(loaded), made)
         return batch.export(folder, work.jobs, made[0])
 
 

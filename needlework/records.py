@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from builder.case import Case, digest
-from judges import Verdict, judge, reading
+from judges import UNFINISHED, Verdict, judge, reading
 
 # Other tokenizers count up to about a third fewer tokens than ours; a server that cuts, far fewer.
 _LEAST_SHARE_READ = 0.6
@@ -63,7 +63,6 @@ class Trace:
     needle_rank: int | None = None
     chunk_position: float | None = None
     needle_split: bool | None = None
-    embedding_cost_usd: float | None = 0.0
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,14 @@ class Reply:
     completion_tokens: int | None = None
     cached_tokens: int | None = None
     cost_usd: float | None = None
+    charged_usd: float = 0.0  # against the cap: failed attempts and embeddings too
     latency_s: float | None = None
     trace: Trace | None = None
+
+    @property
+    def settled(self) -> bool:
+        """A prompt held back for its size was never sent, so another window may let it through."""
+        return not self.failure or (self.failure not in UNFINISHED and bool(self.sent_tokens))
 
 
 def verdict_on(reply: Reply, expected: dict[str, Any], solver: SolverInfo) -> Verdict:

@@ -57,6 +57,17 @@ def choose(
         claim += (
             f"; the sample is too small {' or '.join(doubts)}, so add fresh cases with --samples"
         )
+    if (
+        len(
+            {
+                frozenset(r.case.id + r.case.fingerprint for r in results[s.name])
+                for s in rivals
+                if s.complete
+            }
+        )
+        > 1
+    ):
+        claim += "; they were not all asked the same cases, so only the shared ones are compared"
     if unfinished := [each.name for each in rivals if not each.complete]:
         claim += f"; {listed(unfinished)} did not finish, so run the same command again"
     return cheapest.name if cheapest else None, claim + "."

@@ -14,7 +14,7 @@ from needlework.report.heatmaps import LEGEND
 from needlework.report.rates import grouped
 from needlework.report.report import Report
 from needlework.report.results import Entry, Result
-from needlework.store import PAGE
+from needlework.store.folder import PAGE
 
 # A page has to open on a phone. The CSV has every reply.
 _MISSES_SHOWN = {"baseline": 15, "other": 200}

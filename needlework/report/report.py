@@ -82,8 +82,8 @@ class Report:
 
 def make_report(results: Results, definition: str, folder: Path | None = None) -> Report:
     entries, pass_rate = results.entries, results.pass_rate
-    if results.limit:
-        solvers = [summarise_search(entry, pass_rate, results.limit) for entry in entries]
+    if any(entry.search for entry in entries):
+        solvers = [summarise_search(entry, pass_rate) for entry in entries]
         cheapest, verdict = None, "\n\n".join(map(sentence, solvers))
     else:
         solvers = [summarise(entry, pass_rate, definition) for entry in entries]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from builder.errors import UserError
 from judges import UNFINISHED, UNMEASURED, Verdict
 from judges.grading import PASS_RATE
 from judges.trap import exit_verdict, read_reply
-from needlework import store
 from needlework.records import CaseInfo, Reply, SolverInfo, verdict_on
+from needlework.store import folder as store
+from needlework.store.description import Assignment, SearchSettings
 
 _NOT_SENT = Reply(failure="skipped", reason="the run stopped before it")
 _TRAP_REPORT = "report.json"
@@ -28,6 +29,7 @@ class Result:
     verdict: Verdict
     repeat: int = 0
     sample: int = 0
+    charged_usd: float = 0.0
 
     @property
     def measured(self) -> bool:
@@ -43,32 +45,25 @@ class Result:
 class Entry:
     solver: SolverInfo
     results: list[Result]
+    search: SearchSettings | None = None
 
 
 @dataclass(frozen=True)
 class Results:
-    """`limit` holds the settings of a search, if the run is one."""
-
     task: str | None
     pass_rate: float
     entries: list[Entry]
-    limit: dict[str, Any] = field(default_factory=dict)
 
 
 def from_folder(folder: store.RunFolder, only: Sequence[str] | None = None) -> Results:
     """The named solvers, or all that have replied to any of the run's cases."""
-    described, entries = folder.description, []
-    solvers = {solver.name: solver for solver in folder.solvers}
-    try:
-        for name in only or solvers:
-            results = list(_results(folder, solvers[name]))
-            if only or any(result.reply is not _NOT_SENT for result in results):
-                entries.append(Entry(solvers[name], results))
-    except (KeyError, TypeError) as error:
-        raise UserError(
-            f"{folder.path} is damaged ({error!r}). Restore it, or run again."
-        ) from None
-    return Results(described["name"], described["pass_rate"], entries, described.get("limit", {}))
+    current, entries = {each.solver.name: each for each in folder.current()}, []
+    for assignment in (current[name] for name in only or current):
+        results = list(_results(folder, assignment))
+        if only or any(result.reply is not _NOT_SENT for result in results):
+            entries.append(Entry(assignment.solver, results, assignment.schedule.get("search")))
+    latest = folder.assignments[-1].schedule
+    return Results(latest["name"], latest["pass_rate"], entries)
 
 
 def read(paths: Sequence[Path]) -> Results:
@@ -83,19 +78,21 @@ def read(paths: Sequence[Path]) -> Results:
     return joined
 
 
-def _results(folder: store.RunFolder, solver: SolverInfo) -> Iterator[Result]:
-    for planned, built in folder.planned():
-        case = built or CaseInfo(planned["id"], "", "", {}, "")
+def _results(folder: store.RunFolder, assignment: Assignment) -> Iterator[Result]:
+    solver = assignment.solver
+    for planned in assignment.schedule["cases"]:
+        case = folder.record_of(planned) or CaseInfo(planned["id"], "", "", {}, "")
         for repeat in range(solver.repeats):
-            reply = folder.replies.get(solver.key(case.fingerprint, repeat), _NOT_SENT)
-            if reply is _NOT_SENT and "limit" in folder.description:
-                continue  # Each solver's search asks for cases of its own.
+            key = solver.key(case.fingerprint, repeat)
+            reply, charged = folder.replies.get(key, _NOT_SENT), folder.charged.get(key, 0.0)
             if solver.price and reply.prompt_tokens:
                 cost = reply.prompt_tokens * solver.price[0]
                 cost += (reply.completion_tokens or 0) * solver.price[1]
                 reply = replace(reply, cost_usd=cost / 1e6)
             verdict = verdict_on(reply, case.expected, solver)
-            yield Result(case, planned["labels"], reply, verdict, repeat, planned["sample"])
+            yield Result(
+                case, planned["labels"], reply, verdict, repeat, planned["sample"], charged
+            )
 
 
 def _from_trap(path: Path) -> Results:
@@ -107,7 +104,7 @@ def _from_trap(path: Path) -> Results:
         name = report.get("solution_name") or ", ".join(
             [model] if isinstance(model, str) else model
         )
-        pass_rate = (report.get("grader_metrics") or {}).get("threshold", PASS_RATE)
+        pass_rate = float((report.get("grader_metrics") or {}).get("threshold", PASS_RATE))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise UserError(f"{path} is neither a run nor the report.json of `tp run`.") from None
     solver = SolverInfo(str(name or "trap solution"), "agent", digest(report))
@@ -125,8 +122,8 @@ def _trap_result(case: dict[str, Any], folder: Path) -> Result:
         verdict = Verdict(str(outcome), str(metrics.get("reason") or ""))
     reply = Reply(
         read_reply(folder / Path(case_id).name / "solution" / "stdout"),
-        cost_usd=cost.get("cost_usd"),
-        latency_s=case.get("duration"),
+        cost_usd=None if cost.get("cost_usd") is None else float(cost["cost_usd"]),
+        latency_s=None if case.get("duration") is None else float(case["duration"]),
     )
     answer = metrics.get("expected")
     labels = Labels(
@@ -147,7 +144,7 @@ def _joined(runs: dict[Path, Results]) -> Results:
         if len(values) > 1:
             differing = ", ".join(sorted(values))
             raise UserError(f"These runs have different {kind} ({differing}). Report them apart.")
-    if any(run.limit for run in ours):
+    if any(entry.search for run in ours for entry in run.entries):
         raise UserError("The run of a search has cases of its own choosing. Report it alone.")
     twins = {
         f"{result.case.id}/{str(result.case.expected.get('answer'))[:20]}": result
@@ -164,7 +161,9 @@ def _joined(runs: dict[Path, Results]) -> Results:
             pooled = entries.setdefault(key, Entry(solver, []))
             pooled.results.extend(_recognised(result, twins) for result in entry.results)
     first = next(iter(ours or runs.values()))
-    distinct = [Entry(entry.solver, _distinct(entry.results)) for entry in entries.values()]
+    distinct = [
+        Entry(entry.solver, _distinct(entry.results, entry.solver)) for entry in entries.values()
+    ]
     return Results(first.task, first.pass_rate, distinct)
 
 
@@ -174,12 +173,24 @@ def _recognised(result: Result, twins: dict[str, Result]) -> Result:
     return replace(result, case=twin.case, labels=twin.labels) if twin else result
 
 
-def _distinct(results: list[Result]) -> list[Result]:
-    built = {(result.case.id, result.repeat) for result in results if result.case.fingerprint}
-    kept: dict[tuple[str, int], Result] = {}
+def _distinct(results: list[Result], solver: SolverInfo) -> list[Result]:
+    """Copies of a reply count once. A case that was asked again in another run is a repeat."""
+    built = {result.case.id for result in results if result.case.fingerprint}
+    cases: dict[str, list[Result]] = {}
     for result in results:
-        key = result.case.fingerprint or result.case.id, result.repeat
-        known_elsewhere = not result.case.fingerprint and (result.case.id, result.repeat) in built
-        if not known_elsewhere and (key not in kept or kept[key].verdict.outcome in UNFINISHED):
-            kept[key] = result
-    return list(kept.values())
+        if result.case.fingerprint or result.case.id not in built:
+            cases.setdefault(result.case.fingerprint or result.case.id, []).append(result)
+    distinct = []
+    for same in cases.values():
+        answers = [result for result in same if result.verdict.outcome not in UNFINISHED]
+        # A model's latency tells a new reply from a copy. The other solvers would only say the same.
+        timed = solver.kind == "model"
+        kept = {
+            (r.repeat, r.reply.text, r.verdict, timed and r.reply.latency_s): r for r in answers
+        }
+        done = {result.repeat for result in answers}
+        lacking = {result.repeat: result for result in same if result.repeat not in done}
+        distinct += [
+            replace(r, repeat=n) for n, r in enumerate([*kept.values(), *lacking.values()])
+        ]
+    return distinct

@@ -1,7 +1,6 @@
 """The report of `needlework limit`: the search, played again on the stored replies."""
 
 from dataclasses import asdict, replace
-from typing import Any
 
 from builder.quantities import short
 from needlework.report.rates import grouped
@@ -22,8 +21,9 @@ _ENDED_BY = {
 }
 
 
-def summarise_search(entry: Entry, pass_rate: float, settings: dict[str, Any]) -> Summary:
-    solver = entry.solver
+def summarise_search(entry: Entry, pass_rate: float) -> Summary:
+    assert entry.search
+    solver, settings = entry.solver, entry.search
     rounds = grouped(entry.results, lambda result: (result.labels["target_tokens"], result.sample))
     used = []
 
@@ -38,10 +38,10 @@ def summarise_search(entry: Entry, pass_rate: float, settings: dict[str, Any]) -
         rung["interval"] = anytime_interval(rung["n_passed"], rung["n_total"])
     details["tokens"] = sum(r.labels["target_tokens"] for r in used if not r.reply.failure)
     details["grid_tokens"] = GRID_CASES * sum(ladder(settings["max_length"], solver.window))
-    details["grid_cost_usd"] = settings["grid_costs"].get(solver.name)
+    details["grid_cost_usd"] = settings["grid_cost_usd"]
     return replace(
         totals(Entry(solver, used), pass_rate),
-        passed=found.effective_length is not None or found.at_least,
+        passed=found.effective_length is not None,
         complete=found.limited_by not in ("cap", "error"),
         interval=None,  # The cases were chosen by their results, so their overall rate has none.
         effective_length=found.effective_length,

@@ -15,7 +15,10 @@ from needlework.report.results import Entry, Result
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """`score` counts every planned reply; each `Rate` counts those that were measured."""
+    """`score` counts every planned reply; each `Rate` counts those that were measured.
+
+    `cost_usd` is that of the replies; `charged_usd` adds failed attempts and embeddings.
+    """
 
     name: str
     kind: str
@@ -30,6 +33,7 @@ class Summary:
     outcomes: dict[str, int]
     by_category: dict[str, float]
     cost_usd: float | None
+    charged_usd: float
     cost_per_correct_usd: float | None
     latency_ms_median: float | None
     latency_ms_p95: float | None
@@ -63,6 +67,7 @@ def totals(entry: Entry, pass_rate: float) -> Summary:
         interval=wilson(graded["score"], n_independent),
         outcomes=dict(Counter(result.verdict.outcome for result in scored).most_common()),
         cost_usd=spent,
+        charged_usd=round(math.fsum(result.charged_usd for result in results), 10),
         cost_per_correct_usd=spent / graded["n_passed"]
         if spent is not None and graded["n_passed"]
         else None,
@@ -106,10 +111,8 @@ def summarise(entry: Entry, pass_rate: float, definition: str) -> Summary:
 
 
 def cost(results: list[Result]) -> float | None:
-    """Unknown if any reply's cost is, or if there is no reply. A failed call costs nothing."""
-    replies = [result.reply for result in results]
-    costs = [reply.cost_usd for reply in replies if not reply.failure or reply.cost_usd]
-    costs += [reply.trace.embedding_cost_usd for reply in replies if reply.trace and costs]
+    """Unknown if any reply's cost is, or if there is no reply."""
+    costs = [result.reply.cost_usd for result in results if not result.reply.failure]
     known = [each for each in costs if each is not None]
     return round(math.fsum(known), 10) if known and len(known) == len(costs) else None
 

@@ -102,6 +102,8 @@ def _headline(solver: Summary) -> dict[str, str]:
         "Latency, median": seconds(solver.latency_ms_median),
         "Latency, p95": seconds(solver.latency_ms_p95),
     }
+    if solver.charged_usd > 1.001 * (solver.cost_usd or 0):
+        cells["With retries, embeddings"] = f"up to {dollars(solver.charged_usd)}"
     counts = {
         "sent": "Tokens in, our count",
         "provider": "Tokens in, provider's",

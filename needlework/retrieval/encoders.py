@@ -25,7 +25,7 @@ class LocalEncoder:
     reads: int | None = 512
     batch = 16
     listing = None
-    spent: float | None = 0.0
+    charged = 0.0
 
     def __init__(self, folder: str) -> None:
         if not importlib.util.find_spec("fastembed"):
@@ -72,7 +72,8 @@ class HostedEncoder:
         self.listing = look_up(name, options.prices.get(name), options.windows.get(name))
         self.reads = self.listing.window
         self.identity = endpoint.identity(self.listing, options.api_base, {})
-        self.spent: float | None = 0.0 if self.listing.priced else None
+        self.charged = 0.0
+        self._key = {k: value for k, value in options.params.items() if k == "api_key"}
         self._api_base, self._budget = options.api_base, budget
 
     def encode(self, texts: list[str]) -> list[Any]:
@@ -84,18 +85,19 @@ class HostedEncoder:
             raise UserError(f"{self.listing.name} cannot embed: {failure.reason}") from None
 
     def _attempt(self, texts: list[str]) -> list[Any]:
-        arguments = endpoint.connection(self.listing, self._api_base, {})
+        arguments = endpoint.connection(self.listing, self._api_base, self._key) | self._key
         size = sum(map(tokens.count, texts))
         most = self.listing.cost(round(size * _MARGIN), 0) or 0.0
-        with self._budget.grant(lambda _: most, 0) as grant:
+        with self._budget.grant(lambda _: most, 0, 0) as grant:
             try:
                 response = library().embedding(self.listing.name, texts, max_retries=0, **arguments)
             except Exception as error:  # litellm's have no common base of their own.
                 failure = classify(error, arguments)
                 grant.cost *= failure.maybe_billed
+                self.charged += grant.cost
                 raise failure from None
             read = getattr(response.usage, "prompt_tokens", 0)
             cost = self.listing.cost(read, 0) if read else None
             grant.cost = most if cost is None else cost
-        self.spent = None if cost is None or self.spent is None else self.spent + cost
+            self.charged += grant.cost
         return [item["embedding"] for item in sorted(response.data, key=lambda item: item["index"])]

@@ -43,15 +43,19 @@ class Pipeline:
 
     def retrieve(self, case: Case, solver: SolverInfo) -> Reply:
         """The passages, in a reply that has text only if the pipeline is the one to answer."""
+        before = self._charged()
         if not self._last or self._last[0] is not case:
             self._last = case, _guarded(partial(self._retrieved, case))
-        found = self._last[1]
+        found = replace(self._last[1], charged_usd=self._charged() - before)
         if found.trace and solver.kind == "pipeline":
             answered = _guarded(partial(self._answered, case, found.trace))
             return replace(answered, trace=found.trace)
         if found.trace and solver.kind == "retrieval" and found.trace.needle_retrieved is None:
             raise UserError(f"The case {case.id} has no needle to retrieve. Name a solver with -m.")
         return found
+
+    def _charged(self) -> float:
+        return self.embedder.encoder.charged if self.embedder else 0.0
 
     def _retrieved(self, case: Case) -> Reply:
         documents = case.collection or (Document(case.id, case.document),)
@@ -62,7 +66,9 @@ class Pipeline:
         started = time.monotonic()
         found = self._search(case)
         latency = round(time.monotonic() - started, 4)
-        return Reply(trace=found, latency_s=latency, cost_usd=None if self.volatile else 0.0)
+        # What hosted embeddings cost depends on the cache, so it is no ground for a comparison.
+        cost = None if self.volatile or self.paid_embeddings else 0.0
+        return Reply(trace=found, latency_s=latency, cost_usd=cost)
 
     def _index(self, documents: Sequence[Document], target: str) -> None:
         raise NotImplementedError
@@ -89,20 +95,12 @@ class _BuiltIn(Pipeline):
         self._ranker = retrievers.built_in(kind.lower(), use_embedder)
         self._split = partial(chunks, size=options.chunk_size, overlap=options.overlap)
         self._split_shared = cache(self._split)
-        self._charged = 0.0
 
     def _index(self, documents: Sequence[Document], target: str) -> None:
         self._own = self._split(target)
         split = (self._own if d.text == target else self._split_shared(d.text) for d in documents)
         self._chunks = [chunk for each in split for chunk in each]
         self._rank = self._ranker(self._chunks)
-
-    def _retrieved(self, case: Case) -> Reply:
-        before = self.embedder.encoder.spent if self.embedder else 0.0
-        found = super()._retrieved(case)
-        after = self.embedder.encoder.spent if self.embedder else 0.0
-        cost = None if before is None or after is None else after - before
-        return replace(found, trace=found.trace and replace(found.trace, embedding_cost_usd=cost))
 
     def _search(self, case: Case) -> Trace:
         best = self._rank(case.question)[: max(self.top_k, _RANKS_FOLLOWED)]

@@ -12,17 +12,17 @@ from builder.textfiles import read_text
 from needlework.records import CaseInfo, Reply, SolverInfo
 from needlework.runner import prompts
 from needlework.runner.catalog import look_up
+from needlework.runner.endpoint import without_secrets
 from needlework.runner.failures import classify
-from needlework.runner.model import read_response
+from needlework.runner.responses import read_response
 from needlework.runner.solvers import Solver
-from needlework.runner.work import Job, settled
-from needlework.store import RunFolder
+from needlework.runner.work import Job
+from needlework.store.folder import RunFolder
 
 # The Batch API's limits for one input file.
 MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 _EXPORTED = "exported.jsonl"
-_NOT_IN_THE_BODY = ("api_key", "timeout", "extra_headers", "extra_body")
 _MISSING = Reply(failure="error", reason="the batch's output has no line for it")
 
 
@@ -46,7 +46,6 @@ def export(folder: RunFolder, jobs: Sequence[Job], solver: Solver) -> list[Path]
 def import_(folder: RunFolder, outputs: Sequence[Path]) -> None:
     """A reply that is stored stays. Exported requests with no line become errors."""
     exported = {row["custom_id"]: row for row in _rows(folder.path / _EXPORTED, [])}
-    solvers = {solver.setup: solver for solver in folder.solvers}
     damaged: list[str] = []
     lines = [row for path in outputs for row in _rows(path, damaged)]
     ours = [line for line in lines if line["custom_id"] in exported]
@@ -54,18 +53,23 @@ def import_(folder: RunFolder, outputs: Sequence[Path]) -> None:
         raise UserError(
             f"{outputs[0]} is not the output of a batch from {folder.path}. Check both paths."
         )
+    setups = {exported[line["custom_id"]]["setup"] for line in ours}
+    assignments = [each for each in folder.assignments if each.solver.setup in setups]
+    folder.assign(assignments)  # The report is on these, whatever was exported since.
+    solvers = {each.solver.setup: each.solver for each in assignments}
     counts = Counter({"not of this run": len(lines) - len(ours), "damaged": len(damaged)})
 
     def store(custom_id: str, line: dict[str, Any] | None) -> None:
         request = exported[custom_id]
         solver, stored = solvers.get(request["setup"]), folder.replies.get(custom_id)
-        if solver is None or settled(stored) or (stored and not line):
+        if solver is None or (stored and (stored.settled or not line)):
             counts["duplicate"] += bool(line)
             return
         reply = _reply(line, request["model"], solver) if line else _MISSING
         reply = replace(
             reply, sent_tokens=request["sent_tokens"], prompt_hash=request["fingerprint"]
         )
+        reply = replace(reply, charged_usd=reply.cost_usd or 0.0)
         folder.add_reply(folder.cases[request["fingerprint"]], solver, request["repeat"], reply)
         counts["missing" if not line else "failed" if reply.failure else "stored"] += 1
 
@@ -79,8 +83,9 @@ def import_(folder: RunFolder, outputs: Sequence[Path]) -> None:
 def _lines(folder: RunFolder, jobs: Sequence[Job], solver: Solver) -> Iterator[bytes]:
     assert solver.model
     model = solver.model
-    settings = {key: value for key, value in model.params.items() if key not in _NOT_IN_THE_BODY}
-    settings |= model.params.get("extra_body", {})
+    settings = without_secrets(model.params)
+    settings.pop("timeout", None)
+    settings |= settings.pop("extra_body", {})
     with (folder.path / _EXPORTED).open("a", encoding="utf-8") as exported:
         exported.write("\n")  # in case an earlier export was killed in mid-row
         for job in jobs:

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-_LEAST_OUTPUT = 256
-
 
 class OverBudget(Exception):
     pass
@@ -23,7 +21,8 @@ class Grant:
 
 class Budget:
     def __init__(self, cap: float | None) -> None:
-        self.cap = math.inf if cap is None else cap
+        self.capped = cap is not None
+        self._cap = math.inf if cap is None else cap
         self._spent = 0.0
         self._held: list[float] = []
         self._changed = threading.Condition()
@@ -33,18 +32,21 @@ class Budget:
             self._spent += cost
 
     @contextmanager
-    def grant(self, most_at: Callable[[int], float], output_limit: int) -> Iterator[Grant]:
+    def grant(
+        self, most_at: Callable[[int], float], output_limit: int, least: int
+    ) -> Iterator[Grant]:
         """Holds the most that a request can cost, given its output limit, while it is in flight.
 
-        Waits for other requests to settle first. Only then is the output limit lowered to fit.
+        Waits for other requests to settle first. Only then is the output limit lowered to fit, as
+        far as `least`.
         """
-        most = most_at(output_limit) if self.cap < math.inf else 0.0
+        most = most_at(output_limit) if self.capped else 0.0
         with self._changed:
             self._changed.wait_for(lambda: self._fits(most) or not self._held)
             while not self._fits(most):
-                if output_limit <= _LEAST_OUTPUT:
+                if output_limit <= least:
                     raise OverBudget
-                output_limit = max(output_limit // 2, _LEAST_OUTPUT)
+                output_limit = max(output_limit // 2, least)
                 most = most_at(output_limit)
             self._held.append(most)
         grant = Grant(output_limit, most)
@@ -57,4 +59,4 @@ class Budget:
                 self._changed.notify_all()
 
     def _fits(self, cost: float) -> bool:
-        return not cost or self._spent + math.fsum(self._held) + cost <= self.cap
+        return not cost or self._spent + math.fsum(self._held) + cost <= self._cap

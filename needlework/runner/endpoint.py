@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 from builder.errors import UserError
 from needlework.runner.catalog import Listing, library
 
-_SECRET = re.compile(r"key|secret|password|credential|authorization|headers|token$", re.I)
+_SECRET = re.compile(
+    r"(?<!cache_)key|secret|password|credential|authorization|headers|token$", re.I
+)
 # These find their keys or their server by other means too, so only a call can tell.
 _NO_KEY_CHECK = ("ollama", "bedrock", "sagemaker", "vertex", "hosted_vllm", "lm_studio", "azure")
 
@@ -38,6 +40,10 @@ def identity(listing: Listing, api_base: str | None, params: Mapping[str, Any]) 
     }
     settings = {k: v for k, v in params.items() if k not in ("api_key", "timeout")}
     return [listing.name, api_base.rstrip("/") if api_base else bases, settings]
+
+
+def without_secrets(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if not _SECRET.search(name)}
 
 
 def redacted(text: str, arguments: Mapping[str, Any] | None = None) -> str:

@@ -8,50 +8,22 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from builder.case import Case, digest
 from builder.errors import log
-from builder.task import Task
 from needlework.progress import progress
 from needlework.records import CaseInfo, Reply
 from needlework.runner import prompts
 from needlework.runner.budget import Budget
 from needlework.runner.model import Model
 from needlework.runner.solvers import Solver
-from needlework.runner.work import Job, Work, settled
-from needlework.store import RunFolder
+from needlework.runner.work import Job
+from needlework.store.folder import RunFolder
 
 # A model's first request goes alone for this long, so that a bad key fails once, not many times.
+# Under a cap it goes alone to the end, to learn how the provider counts tokens.
 _HEAD_START = 0.4
 _WAIT_AFTER_INTERRUPT = 5
-
-
-def record_plan(
-    folder: RunFolder, task: Task, work: Work, solvers: Sequence[Solver], **more: Any
-) -> None:
-    """Writes down what the run is to hold, so that a report can tell what is missing."""
-    known = {case_id: case.fingerprint for case_id, case in work.known.items()}
-    cases = [
-        {
-            "id": plan.id,
-            "fingerprint": known.get(plan.id),
-            "sample": plan.sample,
-            "labels": plan.labels,
-        }
-        for plan in work.plans
-    ]
-    earlier = more.pop("earlier_cases", ())
-    folder.describe(
-        [solver.info for solver in solvers],
-        name=task.name,
-        pass_rate=task.pass_rate,
-        task=task.recipe,
-        cases=list({case["id"]: case for case in (*earlier, *cases)}.values()),
-        **more,
-    )
-    for case in work.known.values():
-        folder.add_case(case)
 
 
 class Runner:
@@ -98,35 +70,35 @@ class Runner:
                 self._folder.add_reply(info, solver.info, repeat, reply)
                 advance(1)
 
-            earlier = self._folder.replies.get(solver.info.key(case.fingerprint, repeat))
-            self._ask(case, solver, earlier, store)
+            self._ask(case, solver, solver.info.key(case.fingerprint, repeat), store)
 
-    def _ask(
-        self, case: Case, solver: Solver, earlier: Reply | None, store: Callable[[Reply], None]
-    ) -> None:
+    def _ask(self, case: Case, solver: Solver, key: str, store: Callable[[Reply], None]) -> None:
         found = solver.pipeline.retrieve(case, solver.info) if solver.pipeline else Reply()
         passages = found.trace.passages if found.trace else None
-        if found.failure or not (solver.model or solver.baseline):
-            return store(found)
-        if solver.baseline:
+        if solver.model and not found.failure:
+            model, chat = solver.model, prompts.messages(case, solver.info, passages)
+            size, prompt_hash = prompts.size(chat), digest([case.fingerprint, passages])
+            # The user's retriever runs each time, but the same passages are not paid for twice.
+            earlier = self._folder.paid_for.get((key, prompt_hash))
+
+            def answer() -> None:
+                reply = (
+                    replace(earlier, charged_usd=0.0) if earlier else model.over_the_window(size)
+                )
+                reply = reply or model.ask(chat, size, self._budget, self.interrupted)
+                charged = reply.charged_usd + found.charged_usd
+                store(
+                    replace(reply, prompt_hash=prompt_hash, charged_usd=charged, trace=found.trace)
+                )
+
+            self._in_a_thread(answer, model)
+        elif solver.baseline and not found.failure:
             started = time.monotonic()
             text = solver.baseline(prompts.context(case, solver.info, passages), case.question)
             latency = round(time.monotonic() - started, 4)
-            return store(replace(found, text=text, cost_usd=0.0, latency_s=latency))
-        assert solver.model
-        model, chat = solver.model, prompts.messages(case, solver.info, passages)
-        size, prompt_hash = prompts.size(chat), digest([case.fingerprint, passages])
-        # The user's retriever runs again each time, but the same passages are not paid for twice.
-        same = (
-            earlier if earlier and settled(earlier) and earlier.prompt_hash == prompt_hash else None
-        )
-
-        def answer() -> None:
-            reply = same or model.over_the_window(size)
-            reply = reply or model.ask(chat, size, self._budget, self.interrupted)
-            store(replace(reply, prompt_hash=prompt_hash, trace=found.trace))
-
-        return self._in_a_thread(answer, model)
+            store(replace(found, text=text, cost_usd=0.0, latency_s=latency))
+        else:
+            store(found)
 
     def _in_a_thread(self, answer: Callable[[], None], model: Model) -> None:
         def guarded() -> None:
@@ -144,7 +116,7 @@ class Runner:
         self._in_flight = [*filter(threading.Thread.is_alive, self._in_flight), thread]
         if model not in self._started:
             self._started.add(model)
-            thread.join(_HEAD_START)
+            thread.join(None if self._budget.capped else _HEAD_START)
 
     def _wind_down(self) -> None:
         self.interrupted.set()

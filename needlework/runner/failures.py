@@ -11,9 +11,10 @@ import tenacity
 
 from needlework.runner.endpoint import redacted
 
-Kind = Literal["passing", "unreachable", "fatal", "too_long", "refused", "rejected"]
+Kind = Literal["passing", "unreachable", "silent", "fatal", "too_long", "refused", "rejected"]
 
-_ATTEMPTS = 5
+# A timeout takes minutes and may be billed, so it gets one more try only.
+_ATTEMPTS = {"passing": 5, "unreachable": 5, "silent": 2}
 _LONGEST_WAIT = 120
 _TOO_LONG = re.compile(
     r"(?:prompt|input) (?:is )?too long|context.length.exceeded|context window exceeds"
@@ -29,6 +30,7 @@ _NO_CREDIT = re.compile(
     r"|exceeded your current quota(?!.*retry)",
     re.I | re.S,
 )
+_BAD_KEY = re.compile(r"api.key.(?:not valid|invalid)|(?:incorrect|invalid) api key", re.I)
 _OVER_THE_QUOTA = re.compile(r"request too large for", re.I)
 _FILTERED = re.compile(r"content.(?:filter|policy|management policy)", re.I)
 
@@ -51,9 +53,12 @@ def classify(error: Exception, arguments: Mapping[str, Any]) -> Failure:
         return Failure(
             "unreachable", "cannot reach the server: check that it is up, and --api-base"
         )
+    if "ReadTimeout" in causes:
+        reason = "no reply in time: check the server, or raise --param timeout=SECONDS"
+        return Failure("silent", reason, maybe_billed=True)
     if status == 402 or _NO_CREDIT.search(everything):
         return Failure("fatal", f"the account is out of credit: top it up ({reason})")
-    if status in (401, 403):
+    if status in (401, 403) or _BAD_KEY.search(everything):
         return Failure("fatal", f"the key was refused: check it ({reason})")
     if status == 404:
         return Failure("fatal", f"the server has no such model or path: check both ({reason})")
@@ -85,15 +90,13 @@ def retrying(interrupted: threading.Event) -> tenacity.Retrying:
     def sleep(seconds: float) -> None:
         interrupted.wait(seconds)
 
-    return tenacity.Retrying(
-        retry=tenacity.retry_if_exception(
-            lambda error: isinstance(error, Failure) and error.kind in ("passing", "unreachable")
-        ),
-        stop=tenacity.stop_after_attempt(_ATTEMPTS),
-        wait=wait,
-        sleep=sleep,
-        reraise=True,
-    )
+    def again(state: tenacity.RetryCallState) -> bool:
+        failure = state.outcome and state.outcome.exception()
+        return isinstance(failure, Failure) and state.attempt_number < _ATTEMPTS.get(
+            failure.kind, 1
+        )
+
+    return tenacity.Retrying(retry=again, wait=wait, sleep=sleep)
 
 
 def _status(error: Exception) -> int:

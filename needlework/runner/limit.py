@@ -1,7 +1,7 @@
 """Drives the search for an effective length through the ordinary runner and run folder."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 from builder.case import Plan
 from builder.errors import UserError, log
@@ -13,11 +13,12 @@ from needlework.records import verdict_on
 from needlework.report.searches import GRID_CASES
 from needlework.runner import estimates
 from needlework.runner.budget import Budget
-from needlework.runner.engine import Runner, record_plan
+from needlework.runner.engine import Runner
 from needlework.runner.solvers import Solver
-from needlework.runner.work import missing
+from needlework.runner.work import Work, missing, record
 from needlework.search import ladder, search
-from needlework.store import RunFolder
+from needlework.store.description import Assignment, Schedule, SearchSettings
+from needlework.store.folder import RunFolder
 
 _DEPTHS = (10, 30, 50, 70, 90)  # for a task that sets none
 _LEAST_ROUND = 5
@@ -34,51 +35,53 @@ def run_searches(
 ) -> None:
     assert task.planner
     planner, runner = task.planner, Runner(folder, budget, options.concurrency)
-    resumed = folder.description.get("task") == task.recipe and "limit" in folder.description
-    earlier: dict[str, Any] = (
-        folder.description if resumed else {"cases": [], "limit": {"grid_costs": {}}}
-    )
-    cases = earlier["cases"]
-    settings: dict[str, Any] = {
-        "max_length": max_length,
-        "round_size": len(_round(planner, max_length, 0)),
-        "grid_costs": earlier["limit"]["grid_costs"]
-        | {s.info.name: _priced(s, max_length, GRID_CASES).cost_usd for s in solvers},
-    }
     estimates.approve(
         [_priced(s, max_length, _CASES_IF_ALL_PASS) for s in solvers if s.model], options
     )
-    # All that earlier commands spent counts from the start, before any search is played again.
-    keys = (
-        s.info.key(case.fingerprint, 0) for s in solvers for _, case in folder.planned() if case
-    )
-    budget.charge(sum(folder.billed.get(key, 0) for key in keys) if resumed else 0)
-    record_plan(
-        folder, task, missing(None, [], solvers), solvers, earlier_cases=cases, limit=settings
-    )
+    schedules = [_resumed(folder, task, solver) for solver in solvers]
+    for solver, schedule in zip(solvers, schedules, strict=True):
+        schedule["search"] = SearchSettings(
+            max_length=max_length,
+            round_size=len(_round(planner, max_length, 0)),
+            grid_cost_usd=_priced(solver, max_length, GRID_CASES).cost_usd,
+        )
+        # What earlier commands spent counts from the start, before any search is played again.
+        built = filter(None, map(folder.record_of, schedule["cases"]))
+        budget.charge(sum(folder.charged.get(solver.info.key(c.fingerprint, 0), 0) for c in built))
+        folder.assign([Assignment(solver.info, schedule)])
     reused = 0
 
-    for solver in solvers:
+    def ask(solver: Solver, schedule: Schedule, length: int, number: int) -> list[str]:
+        nonlocal reused
+        if runner.interrupted.is_set():
+            return ["skipped"]
+        work = missing(folder, _round(planner, length, number), [solver])
+        cases = (*schedule["cases"], *work.schedule(task)["cases"])
+        schedule["cases"] = list({planned["id"]: planned for planned in cases}.values())
+        record(folder, work, schedule, [solver])
+        runner.send(work.jobs)
+        reused += work.reused
+        outcomes = [_outcome(folder, plan, solver) for plan in work.plans]
+        if work.jobs:
+            passed = f"{outcomes.count('correct')} of {len(outcomes)}"
+            log.info(f"{solver.info.name} at {short(length)}: {passed}")
+        return outcomes
 
-        def ask(length: int, number: int, solver: Solver = solver) -> list[str]:
-            nonlocal reused
-            if runner.interrupted.is_set():
-                return ["skipped"]
-            work = missing(folder, _round(planner, length, number), [solver])
-            record_plan(
-                folder, task, work, [], earlier_cases=folder.description["cases"], limit=settings
-            )
-            runner.send(work.jobs)
-            reused += work.reused
-            outcomes = [_outcome(folder, plan, solver) for plan in work.plans]
-            if work.jobs:
-                passed = f"{outcomes.count('correct')} of {len(outcomes)}"
-                log.info(f"{solver.info.name} at {short(length)}: {passed}")
-            return outcomes
-
-        search(max_length, solver.info.window, task.pass_rate, ask)
+    for solver, schedule in zip(solvers, schedules, strict=True):
+        search(max_length, solver.info.window, task.pass_rate, partial(ask, solver, schedule))
     if reused:
         log.info(f"Reused {reused:,} stored replies.")
+
+
+def _resumed(folder: RunFolder, task: Task, solver: Solver) -> Schedule:
+    """The solver's earlier search of this very task, or else a schedule with no cases yet."""
+    earlier = (
+        each.schedule for each in folder.assignments if each.solver.setup == solver.info.setup
+    )
+    same = (
+        schedule for schedule in earlier if schedule["task"] == task.recipe and "search" in schedule
+    )
+    return next(same, Work([]).schedule(task)).copy()
 
 
 def check_searchable(task: Task, options: Options) -> None:

@@ -4,18 +4,18 @@ import re
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from builder.case import Message
 from builder.errors import UserError, log
-from judges import MAX_REPLY_BYTES
 from needlework.options import Options
 from needlework.records import Reply
 from needlework.runner import endpoint
-from needlework.runner.budget import Budget, OverBudget
+from needlework.runner.budget import Budget, Grant, OverBudget
 from needlework.runner.catalog import library, look_up, suggestion
 from needlework.runner.failures import Failure, classify, retrying
+from needlework.runner.responses import read_response
 
 CAPPED = Reply(failure="skipped", reason="it did not fit under --max-cost")
 _OUTPUT_LIMIT = 16_384  # room to think
@@ -27,6 +27,18 @@ _OURS_TO_SET = ("model", "messages", "stream", "n", "api_base", "num_retries", "
 _NO_ROOM_TO_WRITE = re.compile(r"max.(?:new.|completion.)?tokens|in the completion|output tokens")
 
 
+@dataclass
+class _Call:
+    """One request, over all its attempts."""
+
+    chat: Sequence[Message]
+    size: int
+    limit: int
+    budget: Budget
+    interrupted: threading.Event
+    grants: list[Grant] = field(default_factory=list)
+
+
 class Model:
     def __init__(self, name: str, options: Options) -> None:
         for param in options.params.keys() & set(_OURS_TO_SET):
@@ -36,14 +48,15 @@ class Model:
         self.params = dict(options.params)
         asked = [self.params.pop(key, None) for key in ("max_tokens", "max_completion_tokens")]
         self._asked_limit = asked[0] or asked[1]
-        if not isinstance(self._asked_limit or 0, int):
-            raise UserError("--param max_tokens must be a whole number.")
+        if any(each is not None and (not isinstance(each, int) or each < 1) for each in asked):
+            raise UserError("--param max_tokens must be a whole number above 0.")
         most = self.listing.entry.get("max_output_tokens") or _OUTPUT_LIMIT
         self.output_limit: int = self._asked_limit or min(most, _OUTPUT_LIMIT)
         self.stopped: str | None = None
         self._api_base = options.api_base
         self._connection: dict[str, Any] = {}
         self._margin = _MARGIN
+        self._least_under_the_cap = 4 * _LEAST_OUTPUT_LIMIT
         self._answers = self._failures_in_a_row = 0
         self._stopping = threading.Lock()
 
@@ -56,7 +69,9 @@ class Model:
         self._connection = endpoint.connection(self.listing, self._api_base, self.params)
 
     def cost(self, read: int, written: int, cached: int = 0) -> float | None:
-        return self.listing.cost(read, written, cached, self.params.get("service_tier"))
+        return self.listing.cost(
+            read, written, cached, str(self.params.get("service_tier", "")) or None
+        )
 
     def over_the_window(self, size: int) -> Reply | None:
         if self.listing.window and size > self.listing.window:
@@ -75,46 +90,55 @@ class Model:
     def ask(
         self, chat: Sequence[Message], size: int, budget: Budget, interrupted: threading.Event
     ) -> Reply:
-        answers_before, limit = self._answers, self.output_limit
+        call, answers_before = (
+            _Call(chat, size, self.output_limit, budget, interrupted),
+            self._answers,
+        )
         while True:
             try:
-                reply = retrying(interrupted)(self._attempt, chat, size, limit, budget, interrupted)
+                reply = retrying(interrupted)(self._attempt, call)
             except OverBudget:
-                return CAPPED
+                reply = CAPPED
             except Failure as failure:
                 # Some servers count the output limit against the window: try with less.
-                if self._crowded_out(failure) and limit > _LEAST_OUTPUT_LIMIT:
-                    limit = max(limit // 4, _LEAST_OUTPUT_LIMIT)
+                if self._crowded_out(failure) and call.limit > _LEAST_OUTPUT_LIMIT:
+                    call.limit = max(call.limit // 4, _LEAST_OUTPUT_LIMIT)
                     continue
                 reply = self._failed(failure, size, alone=self._answers == answers_before)
-            return replace(reply, sent_tokens=size)
+            return replace(reply, sent_tokens=size, charged_usd=sum(g.cost for g in call.grants))
 
-    def _attempt(
-        self, chat: Sequence[Message], size: int, limit: int, budget: Budget, stop: threading.Event
-    ) -> Reply:
-        read = round(size * self._margin)
-        with budget.grant(lambda written: self.cost(read, written) or 0.0, limit) as grant:
-            if self.stopped or stop.is_set():
+    def _attempt(self, call: _Call) -> Reply:
+        def most_at(written: int) -> float:
+            return self.cost(round(call.size * self._margin), written) or 0.0
+
+        with call.budget.grant(most_at, call.limit, self._least_under_the_cap) as grant:
+            call.grants.append(grant)
+            if self.stopped or call.interrupted.is_set():
                 grant.cost = 0.0
                 return Reply(failure="skipped", reason=self.stopped or "the run was interrupted")
-            arguments = self._arguments(chat, size, grant.output_limit)
+            arguments = self._arguments(call.chat, call.size, grant.output_limit)
             started = time.monotonic()
             try:
                 response = library().completion(**arguments)
             except Exception as error:  # litellm's have no common base of their own.
                 failure = classify(error, arguments)
-                grant.cost = (self.cost(size, 0) or 0.0) if failure.maybe_billed else 0.0
+                grant.cost = (self.cost(call.size, 0) or 0.0) if failure.maybe_billed else 0.0
                 raise failure from None
             reply = read_response(response.model_dump(), self.cost)
             grant.cost = grant.cost if reply.cost_usd is None else reply.cost_usd
-        if reply.failure:
-            raise Failure("passing", reply.reason)
-        self._answers, self._failures_in_a_row = self._answers + 1, 0
-        if size > 500:
-            self._margin = max(self._margin, 1.1 * (reply.prompt_tokens or 0) / size)
-        if reply.finish_reason == "length" and grant.output_limit < limit:
-            return replace(CAPPED, cost_usd=reply.cost_usd)
+            if reply.failure:
+                raise Failure("passing", reply.reason)
+            self._learn_from(reply, call.size)
+            if reply.finish_reason == "length" and grant.output_limit < call.limit:
+                self._least_under_the_cap = call.limit  # A lower limit only wastes money here.
+                return replace(CAPPED, text=reply.text)
         return replace(reply, latency_s=round(time.monotonic() - started, 4))
+
+    def _learn_from(self, reply: Reply, size: int) -> None:
+        self._answers, self._failures_in_a_row = self._answers + 1, 0
+        if size > 400:  # In a shorter prompt, the chat template weighs too much.
+            self._margin = max(self._margin, 1.1 * (reply.prompt_tokens or 0) / size)
+        self._least_under_the_cap = max(self._least_under_the_cap, reply.completion_tokens or 0)
 
     def _arguments(self, chat: Sequence[Message], size: int, limit: int) -> dict[str, Any]:
         messages: list[dict[str, Any]] = [dict(message) for message in chat]
@@ -140,41 +164,18 @@ class Model:
             return Reply(failure="too_long", reason=failure.reason)
         if failure.kind == "refused":
             return Reply(finish_reason="content_filter", cost_usd=self.cost(size, 0))
+        if failure.kind == "rejected":  # It is about this request, so the model goes on.
+            hint = f"if {size:,} tokens are over its window, say so with --window MODEL=N"
+            return Reply(failure="error", reason=f"{failure.reason} ({hint})")
         reason = failure.reason
-        if failure.kind == "rejected":
-            reason += f" (if {size:,} tokens are over its window, say so with --window MODEL=N)"
-        elif failure.kind == "fatal" and "no such model" in reason:
+        if failure.kind == "fatal" and "no such model" in reason:
             reason = f"{reason}. {suggestion(self.listing.name)}".strip()
         with self._stopping:
             if self.stopped:
                 return Reply(failure="skipped", reason=self.stopped)
-            self._failures_in_a_row += failure.kind != "rejected" or not self._answers
-            dead = failure.kind == "unreachable" and alone
+            self._failures_in_a_row += 1
+            dead = failure.kind in ("unreachable", "silent") and alone
             if dead or failure.kind == "fatal" or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
                 self.stopped = "the model was stopped after an error"
                 log.error(f"{self.listing.name} is stopped: {reason}")
         return Reply(failure="error", reason=reason)
-
-
-def read_response(response: dict[str, Any], cost: Any) -> Reply:
-    """A chat completion in OpenAI's form. Usage that is missing or zero is unknown."""
-    usage = response.get("usage") or {}
-    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens") or 0
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-    reply = Reply()
-    if read:
-        spent = cost(read, written, cached or 0)
-        reply = Reply(
-            prompt_tokens=read, completion_tokens=written, cached_tokens=cached, cost_usd=spent
-        )
-    if not response.get("choices"):
-        return replace(reply, failure="error", reason="the response has no choices")
-    choice = response["choices"][0]
-    message = choice["message"]
-    refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get(
-        "refusal"
-    )
-    text = str(message.get("content") or refusal or "")[: MAX_REPLY_BYTES + 1]
-    return replace(
-        reply, text=text, finish_reason="refusal" if refusal else choice.get("finish_reason")
-    )

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from builder.case import Plan, opaque_name
-from judges import UNFINISHED
+from builder.task import Task
 from needlework.records import CaseInfo, Reply
 from needlework.runner.solvers import Solver
-from needlework.store import RunFolder
+from needlework.store.description import Assignment, Planned, Schedule
+from needlework.store.folder import RunFolder
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,17 @@ class Work:
     reused: int = 0
     spent: float = 0.0  # on these cases and solvers, by earlier commands
 
+    def schedule(self, task: Task) -> Schedule:
+        """What the run is to hold, so that a report can tell what is missing."""
+        known = {case_id: case.fingerprint for case_id, case in self.known.items()}
+        cases = [
+            Planned(
+                id=plan.id, fingerprint=known.get(plan.id), sample=plan.sample, labels=plan.labels
+            )
+            for plan in self.plans
+        ]
+        return Schedule(name=task.name, pass_rate=task.pass_rate, task=task.recipe, cases=cases)
+
 
 def missing(folder: RunFolder | None, plans: Sequence[Plan], solvers: Sequence[Solver]) -> Work:
     """A case that the folder has seen is built again: only its text tells if it is the same."""
@@ -40,21 +52,20 @@ def missing(folder: RunFolder | None, plans: Sequence[Plan], solvers: Sequence[S
             stored = zip(every, map(folder.replies.get, keys), strict=True)
             asks = [ask for ask, reply in stored if not _stands(reply, ask[0])]
             work.reused += len(every) - len(asks)
-            work.spent += sum(folder.billed.get(key, 0) for key in keys)
+            work.spent += sum(folder.charged.get(key, 0) for key in keys)
         if asks:
             work.jobs.append(Job(plan, asks))
     return work
 
 
-def settled(reply: Reply | None) -> bool:
-    """A prompt held back for its size was never sent, so the next window may let it through."""
-    if reply is None or reply.failure in UNFINISHED:
-        return False
-    return reply.failure is None or reply.sent_tokens is not None
+def record(folder: RunFolder, work: Work, schedule: Schedule, solvers: Sequence[Solver]) -> None:
+    folder.assign([Assignment(solver.info, schedule) for solver in solvers])
+    for case in work.known.values():
+        folder.add_case(case)
 
 
 def _stands(reply: Reply | None, solver: Solver) -> bool:
-    return settled(reply) and not (solver.pipeline and solver.pipeline.volatile)
+    return bool(reply and reply.settled) and not (solver.pipeline and solver.pipeline.volatile)
 
 
 def _spread(plans: Sequence[Plan]) -> list[Plan]:

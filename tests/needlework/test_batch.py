@@ -32,7 +32,7 @@ def output(lines, name="output.jsonl"):
 
 
 def test_requests_have_the_openai_packages_form_and_no_key():
-    requests = export(params={"temperature": 0.5, "api_key": "a-secret"}, repeats=2)
+    requests = export(params={"temperature": 0.5, "api_key": "a", "headers": {"a": "b"}}, repeats=2)
     assert len({request["custom_id"] for request in requests}) == 12
     for request in requests:
         assert (request["method"], request["url"]) == ("POST", "/v1/chat/completions")
@@ -89,3 +89,11 @@ def test_the_commands_make_the_round_trip():
     lines = Path(exported.stdout.strip()).read_text().splitlines()
     done = command("import", "run", output(answered(json.loads(line)) for line in lines), "--json")
     assert json.loads(done.stdout)["solvers"][0]["n_passed"] == 5
+
+
+def test_a_batch_is_imported_whatever_was_exported_since():
+    first = output(map(answered, export()))
+    export(params={"temperature": 1})
+    assert needlework.import_batch("run", first, no_report=True).solvers[0].outcomes == {
+        "correct": 6
+    }

@@ -86,3 +86,16 @@ def test_the_interval_holds_however_often_it_is_looked_at():
 
     assert sum(ever_missed(Random(n)) for n in range(200)) <= 10
     assert anytime_interval(15, 15)[0] > 0.6
+
+
+def test_a_search_that_shows_nothing_is_no_pass(provider):
+    provider.respond = lambda request: completion(request, "0", read=100)
+    report = needlework.limit("grid", "openai/m", api_base=provider.url, no_report=True)
+    assert (report.solvers[0].passed, report.exit_status) == (False, 1)
+
+
+def test_each_solver_keeps_its_own_search():
+    for name, longest in {"baseline/keyword": "2k", "baseline/first-number": "4k"}.items():
+        needlework.limit("grid", name, max_length=longest, out="run", no_report=True)
+    report = needlework.load("run")
+    assert ([s.effective_length for s in report.solvers], report.exit_status) == ([2_000, 4_000], 0)

@@ -1,10 +1,11 @@
 import io
 import sys
+import time
 
 import pytest
 
 import needlework
-from benchmarks.loopback import completion, find_in_page
+from benchmarks.loopback import Response, completion, find_in_page
 from needlework import UserError
 from tests.helpers import ask, rows
 
@@ -111,3 +112,27 @@ def test_a_price_given_later_prices_the_stored_replies(provider):
     [solver] = ask(provider, "openai/local", prices={"openai/local": (2, 0)}).solvers
     assert solver.cost_usd == pytest.approx(2 * sum(r.tokens for r in provider.requests) / 1e6)
     assert len(provider.requests) == 6
+
+
+@pytest.mark.parametrize("change", [{"usage": None}, {"choices": []}])
+def test_replies_of_unknown_cost_and_billed_failures_count_against_the_cap(provider, change):
+    provider.respond = lambda request: Response(find_in_page(request).body | change)
+    for _ in range(3):
+        report = ask(provider, "openai/dear", prices=DEAR, max_cost=3)
+    billed = sum(request.tokens for request in provider.requests) / 1_000
+    assert 0 < billed <= report.solvers[0].charged_usd + 1e-9 <= 3
+
+
+def test_a_provider_that_counts_far_more_tokens_cannot_break_the_cap(provider):
+    def slowly(request):
+        time.sleep(0.6)
+        return completion(request, "1", read=3 * request.tokens)
+
+    provider.respond = slowly
+    assert 3 < ask(provider, "openai/dear", prices=DEAR, max_cost=10).solvers[0].cost_usd <= 10
+
+
+def test_the_cap_does_not_keep_buying_replies_that_it_cuts_short(provider):
+    provider.respond = lambda request: completion(request, "", "length")
+    report = ask(provider, "openai/dear", prices={"openai/dear": (1, 100)}, max_cost=0.4)
+    assert (report.solvers[0].outcomes, len(provider.requests)) == ({"skipped": 6}, 1)

@@ -189,3 +189,14 @@ def test_the_controls_stand_beside_the_plain_prompt_and_decide_nothing(provider)
     assert sum("quote the most relevant" in request.text for request in provider.requests) == 2
     assert sum("<document>" not in request.text for request in provider.requests) == 2
     assert (report.exit_status, report.cheapest) == (0, models[0])
+
+
+def test_rejected_long_prompts_do_not_stop_the_short_ones(provider):
+    provider.respond = lambda r: refusal(400, "") if r.tokens > 1_500 else find_in_page(r)
+    assert outcomes(ask(provider, lengths="1k,3k,4k")) == {"error": 12, "correct": 6}
+
+
+def test_a_server_that_never_answers_is_given_up_on(provider):
+    provider.respond = lambda request: time.sleep(1) or Response(None)
+    report = ask(provider, params={"timeout": 0.2}, concurrency=1)
+    assert (outcomes(report), len(provider.requests)) == ({"skipped": 5, "error": 1}, 2)

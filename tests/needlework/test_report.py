@@ -151,3 +151,12 @@ def test_the_best_placement_is_named_only_when_the_data_tells(provider):
     assert "cannot tell" in ask(provider, task="rules", samples=2, **flags).solvers[0].placement
     told = ask(provider, task="rules", **flags).solvers[0].placement
     assert told.startswith("The rule held best in the system prompt at 100%")
+
+
+def test_the_order_of_joined_runs_does_not_matter(provider):
+    ask(provider, out="a")
+    provider.respond = lambda request: completion(request, "0")
+    ask(provider, out="b")
+    for runs in ("ab", "ba"):
+        [solver] = needlework.load(*runs).solvers
+        assert (solver.n_passed, solver.n_total, solver.n_independent) == (6, 12, 6)

@@ -139,3 +139,11 @@ def test_it_runs_inside_a_running_event_loop(provider):
         return ask(provider)
 
     assert asyncio.run(notebook_cell()).solvers[0].score == 1
+
+
+def test_a_narrower_command_leaves_other_solvers_scores_alone():
+    needlework.run("core", "baseline/first-number", out="run", no_report=True)
+    needlework.run("core", "baseline/keyword", out="run", no_report=True, tags="retrieval_clean")
+    needlework.run("core", "baseline/last-number", out="run", no_report=True, seed=2)
+    scores = [(s.n_passed, s.n_total, s.complete) for s in needlework.load("run").solvers]
+    assert scores[:2] == [(5, 15, True), (5, 5, True)]

@@ -132,8 +132,8 @@ def test_a_class_that_cannot_be_loaded_is_refused(name, message):
 
 def test_the_users_retriever_runs_again_but_the_same_passages_are_paid_for_once(provider):
     provider.respond = lambda request: completion(request, "Porto")
-    write("own.py", OWN)
-    for _ in range(2):
+    for source in (OWN, OWN.replace("[0]", "[99]"), OWN):  # It breaks, and is mended.
+        write("own.py", source)
         [solver] = ask(provider, task="rag", retrievers="own.py:EndsOnly", **SMALL).solvers
     assert (len(provider.requests), solver.retrieval["crossed"]["retrieved_but_wrong"]) == (4, 4)
     write("own.py", OWN.replace("// 4", "// 99"))
@@ -149,7 +149,9 @@ def test_hosted_embeddings_are_made_once_priced_and_capped(provider):
     report = retrieve(names, **flags)
     texts = [text for request in provider.requests for text in request.body["input"]]
     assert len(texts) == len(set(texts))
-    assert report.solvers[0].cost_usd == pytest.approx(0.02 * len("".join(texts)) / 5e6, rel=0.02)
+    assert sum(solver.charged_usd for solver in report.solvers) == pytest.approx(
+        0.02 * len("".join(texts)) / 5e6, rel=0.02
+    )
     provider.requests.clear()
     again = retrieve(names, out="again", **flags)
     assert not provider.requests

@@ -1,0 +1,1 @@
+"""The run folder. Its format is described in docs/run-formats.md."""
