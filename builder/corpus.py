@@ -9,7 +9,6 @@ from builder import tokens
 from builder.errors import UserError, log
 from builder.pages import paginate
 from builder.textfiles import read_text
-from judges import reading
 
 MAX_BYTES = 1_000_000_000
 _TEXT = {"", ".txt", ".text", ".md", ".markdown", ".rst", ".log"}
@@ -33,9 +32,6 @@ class Corpus:
             f"to fill {needed:,}. Add text, or ask for less."
         )
 
-    def holds(self, phrase: str) -> bool:
-        return any(reading.find_phrase(phrase, reading.fold(page)) for page in self.pages)
-
 
 def read_corpus(path: Path) -> Corpus:
     if not path.exists():
@@ -57,7 +53,7 @@ def read_corpus(path: Path) -> Corpus:
         pages.extend(paginate(text + "\n\n") if text else ())
     if sum(map(len, pages)) < _SMALLEST:
         cause = min(left_out, default=f"Give at least {_SMALLEST} characters.")
-        raise UserError(f"The corpus {path} holds too little text. {cause}")
+        raise UserError(f"The corpus {path} has too little text that can be read. {cause}")
     for reason in sorted(left_out):
         log.warning(f"Left out of the corpus: {reason}")
     return Corpus(path, pages)
@@ -66,12 +62,19 @@ def read_corpus(path: Path) -> Corpus:
 def _visible_files(folder: Path) -> Iterator[Path]:
     # Sorted by name as text, so that every system gives the same order.
     for path in sorted(folder.iterdir(), key=lambda path: (path.name.casefold(), path.name)):
-        if path.name.startswith((".", "~$", "__MACOSX")):
+        if path.name.startswith((".", "~$", "__MACOSX")) or _is_our_output(path):
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _visible_files(path)
         elif not path.is_file() or path.stat().st_size:
             yield path
+
+
+def _is_our_output(path: Path) -> bool:
+    """Built cases and runs hold needles, and would change the corpus that they came from."""
+    built = ("inputs", "expected", "judges", "traptask.yaml", "built.json")
+    in_a_task = path.name in built and path.with_name("built.json").exists()
+    return in_a_task or (path / "cases.jsonl").exists()
 
 
 def _read(file: Path) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import accumulate, chain
 from random import Random
 from typing import TypeVar
 
@@ -37,6 +37,7 @@ class Draw:
     ) -> None:
         self.rng = Random(f"{cell}/{sample}")
         self.variant = variant
+        self._depth_is_set = depth is not None
         self.depth = self.rng.uniform(0, 100) if depth is None else depth
         self._cell, self._sample, self._filler = cell, sample, filler
 
@@ -92,6 +93,16 @@ class Draw:
         """The first needle at the case's depth, and the others anywhere."""
         scattered = [Needle(text, self.rng.uniform(0, 100)) for text in others]
         return [Needle(first, self.depth), *scattered]
+
+    def clump(self, texts: Sequence[str]) -> list[Needle]:
+        """Like `scatter`, but so unevenly that a needle's depth says little of its rank."""
+        if self._depth_is_set:
+            return self.scatter(texts[0], texts[1:])
+        *ends, total = accumulate(
+            self.rng.gammavariate(2 / len(texts), 1) + 1e-9 for _ in range(len(texts) + 1)
+        )
+        depths = self.rng.sample([100 * end / total for end in ends], len(texts))
+        return list(map(Needle, texts, depths))
 
     def _led_by_fresh(self, pool: Sequence[str], n: int) -> list[str]:
         return list(dict.fromkeys([self.fresh(pool), *self.rng.sample(pool, n)]))[:n]

@@ -12,14 +12,14 @@ from builder import clauses, shapes
 from builder.case import Case, Labels, Plan, opaque_name
 from builder.collection import Collection
 from builder.corpus import read_corpus
-from builder.errors import UserError, log
-from builder.haystacks import HAYSTACKS, Haystack
+from builder.errors import UserError
+from builder.haystacks import DOCUMENTS, HAYSTACKS, Haystack
 from builder.pages import SENTENCES
 from builder.placement import Planted
 from builder.plot import Plot
+from builder.shapes.fact import warn_of_giveaways
 from builder.spec import Group, Spec
 from builder.sweep import Cell, as_messages
-from judges import reading
 
 MAX_CASES = 100_000
 
@@ -61,7 +61,8 @@ class Planner:
         cell = Cell(
             name, filler_name, seed, shape, defaults | group.settings, haystack, length, depth
         )
-        shared = Labels(shape=group.shape, haystack=group.haystack, target_tokens=length)
+        filler = "corpus" if self._corpus and not haystack.preface else group.haystack
+        shared = Labels(shape=group.shape, haystack=filler, target_tokens=length)
         if depth is not None:
             shared["target_depth"] = depth
         if shown := {key: value for key, value in group.settings.items() if key in defaults}:
@@ -120,15 +121,10 @@ class Planner:
         if corpus:
             longest = max((length for group in spec.groups for length in group.lengths), default=0)
             corpus.warn_if_short(longest + spec.other_tokens * (max(spec.collections or [1]) - 1))
-        for needle in filter(None, (group.settings.get("needle") for group in spec.groups)):
-            asked = reading.fold(f"{needle['question']} {needle.get('paraphrase', '')}")
-            for answer in needle["answers"]:
-                where = "question" if reading.find_phrase(answer, asked) else None
-                if where := where or ("corpus" if corpus and corpus.holds(answer) else None):
-                    log.warning(
-                        f"The {where} gives away {answer!r}, an answer to {needle['name']}, so a "
-                        "model can be right without the needle. Choose an answer that is new."
-                    )
+        for group in (group for group in spec.groups if group.shape == "fact"):
+            editions = (self._haystack(group).edition(spec.seed, n) for n in range(len(DOCUMENTS)))
+            pages = corpus.pages if corpus else [page for each in editions for page in each]
+            warn_of_giveaways(group.settings["needle"], pages, "corpus" if corpus else "haystack")
 
 
 def _variants(group: Group) -> tuple[str, ...]:

@@ -19,11 +19,15 @@ _TYPES = {
 }
 
 
+# Draft 4, since later ones take 4.0 for an integer.
+_Validator = jsonschema.Draft4Validator
+
+
 def fields(required: tuple[str, ...] = (), /, **properties: Any) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,
-        "required": list(required),
+        **({"required": list(required)} if required else {}),
         "additionalProperties": False,
     }
 
@@ -71,7 +75,7 @@ _GROUP = {
     "documents": _list_of(_DOCUMENT),
 }
 SPEC = fields(
-    version={"const": VERSION},
+    version={"type": "integer", "minimum": 1, "maximum": VERSION},
     name={"type": "string", "pattern": r"^\w[\w .-]{0,79}$"},
     description={"type": "string"},
     seed={"type": "integer"},
@@ -90,7 +94,7 @@ GROUP_FIELDS = tuple(_GROUP)
 def validate(
     value: object, schema: dict[str, Any], source: str, path: tuple[str, ...] = ()
 ) -> None:
-    errors = jsonschema.Draft202012Validator(schema).iter_errors(value)
+    errors = _Validator(schema).iter_errors(value)
     # A mistyped name also leaves the right one missing; the typo is the more useful report.
     error = min(errors, key=lambda each: each.validator != "additionalProperties", default=None)
     if error:
@@ -109,7 +113,7 @@ def _explained(error: Any) -> str:
             return f"unknown field {str(unknown)[:60]}. {advice}"
         case "enum":
             return f"{given} is not known. {nearest(error.instance, map(str, rule))}"
-        case "const":
+        case "maximum" if list(error.path) == ["version"]:
             return f"this Needlework reads version {rule}, not {given}. Upgrade Needlework."
         case "type":
             wanted = _TYPES[rule if isinstance(rule, str) else rule[0]]

@@ -1,5 +1,7 @@
 """A `task.yaml`, checked and with every default filled in."""
 
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any
 from builder import quantities, schema, shapes
 from builder.errors import UserError
 from builder.grid import Grid
+from builder.textfiles import home_expanded
 from builder.yamlfiles import read_yaml
 from judges.grading import PASS_RATE
 
@@ -48,7 +51,7 @@ def read_spec(path: Path) -> dict[str, Any]:
     schema.validate(given, schema.SPEC, str(path))
     fields = {"version": schema.VERSION, "name": path.resolve().parent.name, **given}
     if "corpus" in fields:
-        corpus = Path(fields["corpus"].replace("\\", "/")).expanduser()
+        corpus = home_expanded(fields["corpus"].replace("\\", "/"))
         fields["corpus"] = str((path.parent / corpus).resolve())
     resolve(fields, str(path))
     return fields
@@ -62,7 +65,7 @@ def overridden(fields: Mapping[str, Any], grid: Grid) -> dict[str, Any]:
     flags = _given(lengths=grid.lengths, depths=grid.depths, samples=grid.samples, **sweep)
     whole = _given(seed=grid.seed, collections=grid.collections)
     if grid.corpus is not None:
-        whole["corpus"] = str(Path(grid.corpus).expanduser().resolve())
+        whole["corpus"] = str(home_expanded(grid.corpus).resolve())
     schema.validate(flags | whole, schema.SPEC, _FLAGS)
     fixed = {*flags, *whole, *(["setting"] if grid.settings else [])} - {"samples", "seed"}
     if fixed and any("documents" in group for group in groups):
@@ -89,6 +92,8 @@ def resolve(fields: Mapping[str, Any], source: str = _FLAGS) -> Spec:
         pass_rate=quantities.pass_rate(fields.get("pass_rate", PASS_RATE), f"{source}: pass_rate"),
         **{name: fields[name] for name in plain if name in fields},
     )
+    if fields.keys() & {"corpus", "collections"} and any(g.documents for g in spec.groups):
+        raise UserError(f"{source}: `documents` are fixed, so take out corpus and collections.")
     if "collections" not in fields:
         return spec
     sizes = quantities.collections(fields["collections"], f"{source}: collections")
@@ -99,7 +104,11 @@ def resolve(fields: Mapping[str, Any], source: str = _FLAGS) -> Spec:
 
 def _groups(fields: Mapping[str, Any]) -> list[dict[str, Any]]:
     shared = {name: fields[name] for name in schema.GROUP_FIELDS if name in fields}
-    return [shared | group for group in fields.get("groups", [{}])]
+    groups = [shared | group for group in fields.get("groups", [{}])]
+    for group in groups:  # Shared settings reach the groups of their own shape.
+        if "settings" in shared and _shape_name(group) == _shape_name(shared):
+            group["settings"] = shared["settings"] | group["settings"]
+    return groups
 
 
 def _resolved(given: dict[str, Any], source: str) -> list[Group]:
@@ -125,18 +134,27 @@ def _resolved(given: dict[str, Any], source: str) -> list[Group]:
         raise UserError(
             f"{source}: needles go with the shape fact alone. Give `needles`, no shape."
         )
-    needles = [_needle(n, each) for n, each in enumerate(given.get("needles", ()), 1)]
+    needles = [_needle(n, each, source) for n, each in enumerate(given.get("needles", ()), 1)]
     own = [replace(group, category=each["name"], settings={"needle": each}) for each in needles]
     return own or [group]
 
 
-def _needle(number: int, given: dict[str, Any]) -> dict[str, Any]:
+def _needle(number: int, given: dict[str, Any], source: str) -> dict[str, Any]:
     needle = {"name": f"needle_{number}", "near_misses": [], **given}
     for name, value in needle.items():
         if name in ("answers", "near_misses"):
             needle[name] = [str(each) for each in (value if isinstance(value, list) else [value])]
         else:
             needle[name] = " ".join(value.split())
+    for left, right in itertools.pairwise(needle["answers"]):
+        if (
+            re.search(r"\b\d{1,3}$", left)
+            and re.match(r"\d{3}\b", right)
+            and f"{left},{right}" in needle["text"]
+        ):
+            raise UserError(
+                f"{source}: a comma splits the answer {left},{right}. Put it in quotes."
+            )
     return needle
 
 

@@ -12,6 +12,7 @@ from builder.case import Plan
 from builder.errors import UserError, nearest
 from builder.grid import Grid
 from builder.planner import Planner
+from builder.textfiles import home_expanded
 from judges.grading import PASS_RATE
 
 TASKS = Path(__file__).resolve().parent.parent / "tasks"
@@ -45,7 +46,7 @@ class Task:
 def locate(task: str | Path) -> Path:
     """The spec or the folder that a name or a path stands for."""
     folders = BUILT_IN | {folder.name: folder for folder in BUILT_IN.values()}
-    path = Path(task).expanduser()
+    path = home_expanded(task)
     if isinstance(task, str) and task.strip().lower() in folders and not _holds_a_task(path):
         return folders[task.strip().lower()]
     if path.is_file():

@@ -1,5 +1,6 @@
 """Reads the text files that users save."""
 
+import os
 from pathlib import Path
 
 import charset_normalizer
@@ -12,9 +13,19 @@ _COMMON = (
 ).split()
 
 
+def home_expanded(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on an unknown user)
+
+
 def read_text(path: Path) -> str:
     """The file's text in whatever encoding it has, with Unix line ends."""
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_COMMON).best()
+    readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_COMMON)
+    # Western text often reads as well in Central European cp1250, which the library lists first.
+    decoded = min(
+        readings,
+        key=lambda r: (r.chaos, -round(r.coherence, 1), r.encoding == "cp1250"),
+        default=None,
+    )
     if decoded is None:
         raise UserError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     if not decoded.encoding.startswith(("utf", "ascii")):

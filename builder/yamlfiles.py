@@ -52,7 +52,7 @@ def read_yaml(path: Path, max_mb: int) -> Any:
             f"{path}{line}: {error.problem}. Indent with spaces, and quote text that has a colon "
             "or starts with a symbol."
         ) from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, AttributeError, KeyError) as error:
         raise UserError(f"{path} is not valid YAML: {str(error).splitlines()[0]}.") from None
 
 

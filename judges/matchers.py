@@ -19,7 +19,11 @@ _CORRECT = Verdict("correct")
 _NO_NUMBER = Verdict("no_answer", "holds no number")
 _ALTERNATIVES = "offers alternatives"
 _NONE = re.compile(r"\bnone\b(?! of\b)")
-_OR = re.compile(r"\b(?:or|either|alternatively|otherwise|else|also|failing that|if not)\b")
+_OR = re.compile(
+    r"\b(?:or|either|alternatively|otherwise|else|failing that|if not"
+    r"|could|might|actually|wait|correction|possibility|option|candidate)\b"
+)
+_CURRENCY = r"(?:[$\u20ac\u00a3]|\b(?:usd|eur|gbp) ?)"
 _LIST_GAP = re.compile(r"""(?:[\s,;/|&"'()\u2013-]|\b(?:and|to|vs)\b\.?|\d{1,2}[.)]\s)+""")
 
 
@@ -27,7 +31,9 @@ def judge(reply: str, expected: Fields) -> Verdict:
     """The verdict on a reply: correct only if every matcher passes."""
     if len(reply.encode(errors="replace")) > MAX_REPLY_BYTES:
         return Verdict("no_answer", "the reply is over the limit of 1 MB")
-    text = reading.answer_text(reply, answer_line=expected.get("answer_line", False))
+    text = reading.answer_text(
+        reply.replace(MARK, ""), answer_line=expected.get("answer_line", False)
+    )
     if expected.get("may_be_absent") and expected["answer"] != "NONE" and _claims_none(text):
         return Verdict("missed", "says there is none, but there is one")
     matchers = expected["matchers"]
@@ -63,9 +69,10 @@ def _leading_numeric(text: str, matcher: Fields, expected: Fields) -> tuple[Verd
 
 
 def _phrase(text: str, matcher: Fields, expected: Fields) -> tuple[Verdict, str | None]:
-    accepted = sorted(matcher["accepted"], key=len, reverse=True)
-    answer = next(filter(None, (reading.find_phrase(words, text) for words in accepted)), None)
-    rest = text.replace(answer[0], MARK) if answer else text
+    rest = text
+    for words in sorted(matcher["accepted"], key=len, reverse=True):
+        rest = reading.phrase(words).sub(MARK, rest)
+    answer, rest = MARK in rest, re.sub(rf"{_CURRENCY}{MARK}", MARK, rest)
     decoys = {
         key: found
         for key, words in expected.get("distractor_codewords", {}).items()
@@ -76,8 +83,7 @@ def _phrase(text: str, matcher: Fields, expected: Fields) -> tuple[Verdict, str 
         return miss if re.search(r"\w", text) else Verdict("no_answer", "is empty"), hedge(text)
     marked = rest if answer else _marked(text, list(decoys.values()))
     hedged = _several({*decoys, MARK} if answer else set(decoys)) or hedge(marked)
-    if re.search(rf"""{MARK}["')]?,?\s\(?or\s|\sor\s(?:\S{{1,4}} ?)?{MARK}""", marked):
-        hedged = hedged or _ALTERNATIVES
+    hedged = hedged or _other_phrase(marked, matcher["accepted"])
     if answer:
         return _CORRECT, hedged
     key, given = next(iter(decoys.items()))
@@ -156,13 +162,26 @@ def _other_number(text: str, found: list[re.Match[str]]) -> str | None:
     first = reading.value(found[0])
     for before, number in zip(found, found[1:]):
         other, gap = reading.value(number), text[before.end() : number.start()]
-        if other == first or first < 100 or other < 100:
+        if other == first or first < 100 or other.adjusted() != first.adjusted():
             continue
         is_year = 1900 <= other < 2100
         listed = len(gap) < 12 and _LIST_GAP.fullmatch(gap) and not is_year
         if listed or _OR.search(gap[-5:] if is_year else gap[-30:]):
             return _ALTERNATIVES
     return None
+
+
+def _other_phrase(marked: str, accepted: list[str]) -> str | None:
+    """Whether the answer is offered along with another, or listed among figures of its kind."""
+    figures = (re.search(r"\d ?([^\d.,]{1,20})$", reading.fold(words)) for words in accepted)
+    units = "|".join(re.escape(figure[1].strip()) for figure in figures if figure) or "(?!)"
+    rival, gap = rf"{_CURRENCY}?\d[\d.,]{{0,20}} ?(?:{units})", r"[\s,;/-]{1,4}(?:and |to )?"
+    patterns = (
+        rf"""{MARK}["')]?(?:,? \w{{1,20}})?(?:,?\s\(?or\s| ?/ ?)(?!{MARK}|month|year|day)""",
+        rf"(?<!{MARK})(?<!{MARK},)\sor\s{MARK}",
+        rf"{MARK}{gap}{rival}|(?<![\d.,]){rival}{gap}{MARK}",
+    )
+    return _ALTERNATIVES if re.search("|".join(patterns), marked) else None
 
 
 def _took_decoy(given: object, key: str, expected: Fields) -> Verdict:

@@ -1,6 +1,6 @@
 """The codewords used most often for one key.
 
-They lead by a single use, so no part of the text can be skipped. A rival key makes up the
+They lead by a single use, so skipping any part can change the answer. A rival key makes up the
 difference, so that over the whole document every codeword is as frequent as any other.
 """
 

@@ -9,8 +9,7 @@ from builder.plot import WORK_ALOUD, Plot, Shape, statement, whole_number
 def plot(draw: Draw, statements: int, rivals: int) -> Plot:
     owners = [key for key in draw.keys(rivals + 1) for _ in range(statements)]
     codewords = draw.codewords(len(owners))
-    first, *others = map(statement, owners, codewords)
-    needles = draw.scatter(first, others)
+    needles = draw.clump(list(map(statement, owners, codewords)))
     order = sorted(range(len(owners)), key=lambda n: needles[n].depth)
     places = {n: [m for m in order if owners[m] == owners[n]].index(n) + 1 for n in order}
     labels = [f"{owner}, {_ordinal(places[n])} statement" for n, owner in enumerate(owners)]

@@ -183,7 +183,7 @@ def _distinct(results: list[Result], solver: SolverInfo) -> list[Result]:
     distinct = []
     for same in cases.values():
         answers = [result for result in same if result.verdict.outcome not in UNFINISHED]
-        # A model's latency tells a new reply from a copy. The other solvers would only say the same.
+        # A model's latency tells a new reply from a copy. Other solvers would say the same again.
         timed = solver.kind == "model"
         kept = {
             (r.repeat, r.reply.text, r.verdict, timed and r.reply.latency_s): r for r in answers

@@ -51,7 +51,7 @@ class RunFolder:
         )
 
     def assign(self, assignments: Sequence[Assignment]) -> None:
-        """Other solvers keep their own cases, so that a narrower command cannot change their score."""
+        """Other solvers keep their own cases, so a narrower command cannot change their score."""
         replaced = {(each.solver.name, each.solver.setup) for each in assignments}
         kept = [a for a in self.assignments if (a.solver.name, a.solver.setup) not in replaced]
         for planned in (planned for each in kept for planned in each.schedule["cases"]):

@@ -13,8 +13,8 @@ needles:
     text: The indemnification cap for the Halvane Logistics agreement is USD 2.5 million.
     question: What is the indemnification cap for the Halvane Logistics agreement?
     paraphrase: What is the most that must be paid to cover third-party claims under the contract with Halvane Logistics?
-    answers: [USD 2.5 million, 2.5 million, 2.5m, "2,500,000"]
-    near_misses: [USD 1.2 million, USD 1.8 million, USD 3.4 million, USD 4.6 million]
+    answers: [2.5 million, 2.5m, "2,500,000"]
+    near_misses: [1.2 million, 1.8 million, 3.4 million, 4.6 million]
   - name: late_payment
     text: Overdue invoices under the Halvane Logistics agreement bear interest at 1.35 percent a month.
     question: At what rate do overdue invoices under the Halvane Logistics agreement bear interest?
@@ -25,13 +25,13 @@ needles:
     text: The Halvane Logistics agreement requires cyber insurance of at least EUR 7.3 million.
     question: How much cyber insurance does the Halvane Logistics agreement require?
     paraphrase: What is the minimum cover against hacking losses in the contract with Halvane Logistics?
-    answers: [EUR 7.3 million, 7.3 million, 7.3m, "7,300,000"]
-    near_misses: [EUR 3.1 million, EUR 5.2 million, EUR 6.4 million, EUR 8.7 million]
+    answers: [7.3 million, 7.3m, "7,300,000"]
+    near_misses: [3.1 million, 5.2 million, 6.4 million, 8.7 million]
   - name: audit
     text: An on-site audit under the Halvane Logistics agreement needs eleven weeks of written notice.
     question: How much written notice does an on-site audit under the Halvane Logistics agreement need?
     paraphrase: How far ahead must Halvane Logistics announce an inspection of the premises?
-    answers: [eleven weeks, 11 weeks]
+    answers: [eleven weeks, 11 weeks, eleven (11) weeks]
     near_misses: [five weeks, seven weeks, nine weeks, thirteen weeks]
   - name: hosting
     text: Production data under the Halvane Logistics agreement is hosted in Trondheim.

@@ -6,6 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from builder.errors import UserError
+from builder.textfiles import read_text
 from tests.helpers import cases, write
 
 WORDS = "le café préféré ouvre très tôt et la crème brûlée arrive après le déjeuner d'été".split()
@@ -126,3 +127,18 @@ def test_a_corpus_that_is_missing_empty_or_too_large_is_refused():
         file.truncate(1_000_000_001)
     with pytest.raises(UserError, match="1 GB"):
         one("huge.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("The bill came to very little, and el señor pagó £5. ", "cp1252"),
+        ("Umowa przewiduje, że wykonawca wystawia fakturę na końcu każdego miesiąca. ", "cp1250"),
+        ("Договор предусматривает, что исполнитель выставляет счёт в конце месяца. ", "cp1251"),
+        ("契約では、請負業者が毎月の終わりに請求書を発行することになっています。", "cp932"),
+        ("合同规定，承包商应在每个月的月底开具发票，客户在收到后付款。", "gb18030"),
+    ],
+)
+def test_older_encodings_are_read_and_named_as_a_guess(text, encoding, caplog):
+    assert read_text(write("a.txt", (text * 20).encode(encoding))) == text * 20
+    assert "a guess" in caplog.text

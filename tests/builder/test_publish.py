@@ -79,3 +79,10 @@ def test_a_spec_edited_since_its_build_is_not_served_the_old_cases():
     publish(load_task(spec, Grid()), spec.parent)
     write(spec, "lengths: 2k")
     assert [case.expected["target_tokens"] for case in cases(spec.parent)] == [2_000]
+
+
+def test_built_cases_never_become_their_own_corpus():
+    write("mine/notes.txt", "A plain sentence is here. " * 300)
+    spec = write("mine/task.yaml", "lengths: 4k\ncorpus: .")
+    publish(load_task(spec, Grid()), spec.parent)
+    assert stale(load_task(spec, Grid()), spec.parent) == []

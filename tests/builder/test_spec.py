@@ -40,6 +40,7 @@ def test_a_spec_as_people_type_it_gives_the_same_cases(saved):
         (SPEC + "settings: {decoys: -1}", "decoys: -1 is less than"),
         (NEEDLE.replace("question", "qestion"), "needles[0]: unknown field qestion"),
         (NEEDLE.replace("[007, no, 2.50]", "[]"), "needles[0].answers"),
+        (NEEDLE.replace("007", "2,500"), "a comma splits the answer 2,500"),
         (SPEC + "samples: many", "samples: give a whole number"),
         (SPEC + "lengths: 4k", "line 4: lengths is given twice"),
         (SPEC + "pass_rate: 80", "such as 0.8 or 80%"),
@@ -71,6 +72,8 @@ def test_a_bad_spec_gets_the_file_the_cause_and_the_fix(text, message):
     [
         ("grid", {"samples": 10**9}, "100,000"),
         ("grid", {"samples": 0}, "samples"),
+        ("grid", {"settings": {"decoys": 4.0}}, "whole number"),
+        ("grid", {"corpus": "~nobody-here/x"}, "does not exist"),
         ("core", {"lengths": "4k"}, "Use the task grid"),
         ("rag", {"collections": "0"}, "from 1 to"),
         ("gird", {}, "Did you mean grid?"),
@@ -104,3 +107,14 @@ def test_a_shape_narrows_a_task_that_has_it():
     assert {case.fingerprint for case in cases("hard", shape="Chain")} == {
         case.fingerprint for case in cases("hard") if case.expected["shape"] == "chain"
     }
+
+
+def test_an_answer_in_the_built_in_filler_or_not_in_its_needle_is_warned_of(caplog):
+    cases(write("mine.yaml", NEEDLE.replace("[007, no, 2.50]", "[business days]")))
+    assert "The haystack gives away 'business days'" in caplog.text
+    assert "No answer to needle_1 occurs in its text" in caplog.text
+
+
+def test_a_group_adds_to_the_shared_settings():
+    spec = "lengths: 1k\nsettings: {decoys: 3}\ngroups: [{settings: {twins: 1}}, {shape: chain}]"
+    assert cases(write("mine.yaml", spec))[0].expected["difficulty"] == "decoys=3, twins=1"

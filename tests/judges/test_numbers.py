@@ -50,6 +50,13 @@ _4821_
 4821. Let me know if you are not sure how to use it.
 4821. Admins should verify identity before they use it.
 No problem! 4821
+4821, no guessing needed
+4821 - 100% certain
+4821. It applies after 180 days, or 120 days for renewals.
+4821. No information is given about how it is used.
+The 4\u2013digit codeword is 4821
+<|channel|>analysis<|message|>7310?<|channel|>final<|message|>4821
+Here it is: ```json {"confidence": 0.9, "final_answer": 4821}```
 The information about Enterprise gives 4821.
 \u4ee3\u7801\u662f4821\u3002
 4821\u00b9
@@ -101,6 +108,13 @@ Not specified, but 4821 is close.
 Cannot be determined.
 It's unclear.
 No idea.
+No match.
+My best estimate is 4821.
+4821, but I may have misread.
+4821 (confidence: 40%)
+4821. Actually, wait, it's 4812.
+4821. It could also be 4812.
+There is no Enterprise codeword in these 12 chunks.
 Unknown
 I don't see it, so 4821."""
 
@@ -136,6 +150,7 @@ def test_an_answer_line_counts_only_where_the_question_offers_it():
     reply = "Free is 7310, so maybe not.\n**ANSWER:** 4821"
     assert judge(reply, EXPECTED).outcome == "hedged"
     assert judge(reply, EXPECTED | {"answer_line": True}).outcome == "correct"
+    assert judge(reply + "\n\nFree's 7310 is a decoy.", EXPECTED | {"answer_line": True}).score == 1
     assert judge(reply + " or 7310", EXPECTED | {"answer_line": True}).outcome == "hedged"
 
 
@@ -152,7 +167,7 @@ def test_a_reply_over_the_limit_scores_nothing():
 
 
 @pytest.mark.parametrize(
-    "unit", ["9", "1,", "[", "<think>", "\x1b[", "i not ", "\u0301\u0316", "1."]
+    "unit", ["9", "ly", "1,", "[", "<think>", "\x1b[", "i not ", "\u0301\u0316", "1."]
 )
 def test_a_huge_reply_gets_a_short_verdict(unit):
     verdict = judge(unit * (200_000 // len(unit)), EXPECTED)
