@@ -27,6 +27,7 @@ $(BIN)/uv:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) -c constraints.txt -e .
+	$(BIN)/python -m compileall -q builder judges needlework
 	@touch $@
 
 .venv/installed-dev: .venv/installed

@@ -12,7 +12,7 @@ from builder.errors import UserError
 from builder.plot import Needle
 
 _T = TypeVar("_T")
-_DIGITS = re.compile(r"\d[\d,]{3,}")
+_DIGITS = re.compile(r"[0-9][0-9,]{3,}")
 # A reply may well mention a year, which must not pass for a second codeword.
 _YEARS = frozenset(map(str, range(1900, 2100)))
 # A prime that divides no pool's size, so stepping by it visits the whole pool.
@@ -109,14 +109,15 @@ class Draw:
 
     @cached_property
     def _room(self) -> tuple[int, frozenset[str]]:
-        runs = frozenset[str]().union(*map(_digit_runs, self._filler))
         for digits in range(4, 19):
-            taken = {run[n : n + digits] for run in runs for n in range(len(run) - digits + 1)}
+            taken = frozenset[str]().union(*(_numbers(page, digits) for page in self._filler))
             if len(taken) < 4 * 10 ** (digits - 1):
                 break
         return digits, _YEARS | taken
 
 
 @lru_cache(maxsize=4096)
-def _digit_runs(page: str) -> frozenset[str]:
-    return frozenset(run.replace(",", "") for run in _DIGITS.findall(page))
+def _numbers(page: str, digits: int) -> frozenset[str]:
+    """Every run of so many digits, also inside a longer number or across its commas."""
+    runs = (run.replace(",", "") for run in _DIGITS.findall(page))
+    return frozenset(run[n : n + digits] for run in runs for n in range(len(run) - digits + 1))

@@ -66,7 +66,7 @@ class Haystack:
 
     def _starts(self, page: str) -> list[int]:
         starts = boundaries(page, self.cuts)[:-1]
-        paragraphs = [start for start in starts if page[:start].endswith("\n\n")]
+        paragraphs = [start for start in starts if page.endswith("\n\n", 0, start)]
         return paragraphs if len(paragraphs) > 3 else starts
 
 

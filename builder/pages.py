@@ -59,5 +59,6 @@ def boundaries(page: str, cuts: Cuts) -> list[int]:
 
 
 def boundary_near(page: str, n_tokens: int, cuts: Cuts) -> int:
-    wanted = tokens.offset(page, n_tokens)
+    """By proportion, which seldom misses. A finished text that is off is made again."""
+    wanted = len(page) * n_tokens / tokens.count(page)
     return min(boundaries(page, cuts), key=lambda offset: abs(offset - wanted))

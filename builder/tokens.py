@@ -25,11 +25,6 @@ def count_joined(pieces: Iterable[str]) -> int:
     return total + count("".join(run))
 
 
-def offset(text: str, n_tokens: int) -> int:
-    """Where the first `n_tokens` of the text end."""
-    return len(toktok.truncate(text, max(n_tokens, 0), _ENCODING)[0])
-
-
 def _no_token_spans(left: str, right: str) -> bool:
     if left == "\n":
         return not right.isspace() and right != "/"

@@ -1,7 +1,8 @@
 """One key's codeword, among decoy keys that may be its near twins."""
 
-import re
 import uuid
+
+import regex  # It scans a long text several times faster than re.
 
 from builder.draw import Draw
 from builder.plot import WORK_ALOUD, Plot, Shape, number_only, one_of, statement, whole_number
@@ -30,8 +31,8 @@ def plot(draw: Draw, decoys: int, twins: int, values: str) -> Plot:
 
 
 def solve(document: str, question: str) -> list[str]:
-    [key] = re.findall(r"codeword for ([\w-]+)\?", question)
-    stated = re.findall(r"The magic codeword for ([\w-]+) is ([\w-]+)\.", document)
+    [key] = regex.findall(r"codeword for ([\w-]+)\?", question)
+    stated = regex.findall(r"The magic codeword for ([\w-]+) is ([\w-]+)\.", document)
     return [codeword for owner, codeword in stated if owner == key]
 
 

@@ -5,11 +5,12 @@ import re
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
-
-import tenacity
+from typing import TYPE_CHECKING, Any, Literal
 
 from needlework.runner.endpoint import redacted
+
+if TYPE_CHECKING:
+    import tenacity
 
 Kind = Literal["passing", "unreachable", "silent", "fatal", "too_long", "refused", "rejected"]
 
@@ -79,8 +80,10 @@ def classify(error: Exception, arguments: Mapping[str, Any]) -> Failure:
     return Failure("passing", reason, wait=wait, maybe_billed=not answered)
 
 
-def retrying(interrupted: threading.Event) -> tenacity.Retrying:
+def retrying(interrupted: threading.Event) -> "tenacity.Retrying":
     """The one retry layer: bounded, with jitter, and never sooner than the server asks."""
+    import tenacity
+
     backoff = tenacity.wait_random_exponential(multiplier=1, min=0.1, max=20)
 
     def wait(state: tenacity.RetryCallState) -> float:

@@ -5,9 +5,9 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from builder.errors import UserError
 from needlework.records import CaseInfo, Reply, SolverInfo, verdict_on
@@ -28,6 +28,7 @@ class RunFolder:
         self.replies: dict[str, Reply] = {}
         self.paid_for: dict[tuple[str, str | None], Reply] = {}  # by key and prompt
         self.charged: defaultdict[str, float] = defaultdict(float)  # over all of a key's rows
+        self._files: dict[str, BinaryIO] = {}
         self._writing = threading.Lock()
         self._broken: OSError | None = None
         rows.read_rows(path / CASES, lambda row: self._keep_case(rows.made(CaseInfo, row)))
@@ -73,6 +74,14 @@ class RunFolder:
             self._append(RESULTS, row, paid=solver.kind == "model" and not reply.failure)
             self._keep_reply(key, reply)
 
+    def close(self) -> None:
+        """A reply that comes after this is dropped: the folder may be another run's by then."""
+        with self._writing:
+            self._broken = self._broken or OSError("the run has ended")
+            for file in self._files.values():
+                with suppress(OSError):  # A full disk has been reported already.
+                    file.close()
+
     def _keep_case(self, case: CaseInfo) -> None:
         self.cases[case.fingerprint], self.fingerprints[case.id] = case, case.fingerprint
 
@@ -87,11 +96,12 @@ class RunFolder:
             if self._broken:  # Another row would be glued to the torn one.
                 raise self._broken
             try:
-                with (self.path / name).open("ab") as file:
-                    file.write(json.dumps(row).encode() + b"\n")
-                    if paid:
-                        file.flush()
-                        os.fsync(file.fileno())
+                if name not in self._files:
+                    self._files[name] = (self.path / name).open("ab")
+                self._files[name].write(json.dumps(row).encode() + b"\n")
+                self._files[name].flush()
+                if paid:
+                    os.fsync(self._files[name].fileno())
             except OSError as error:
                 self._broken = error
                 raise
@@ -118,8 +128,7 @@ def locked(path: Path) -> Iterator[RunFolder]:
         lock = filelock.FileLock(path / ".lock").acquire(timeout=0)
     except filelock.Timeout:
         raise UserError(f"Another run is using {path}. Wait, or choose another --out.") from None
-    with lock:
-        folder = RunFolder(path)
+    with lock, closing(RunFolder(path)) as folder:
         for name in (CASES, RESULTS):
             rows.mend_last_row(path / name)
         yield folder
