@@ -32,7 +32,9 @@ def messages(
         chat = [*case.messages[:-1], Message(role="user", content=question)]
     else:
         document = context(case, solver, passages).strip()
-        chat = [Message(role="user", content=f"<document>\n{document}\n</document>\n\n{question}")]
+        # Plain words, since tags lead small models to copy the document out.
+        content = f"Start of the document.\n\n{document}\n\nEnd of the document.\n\n{question}"
+        chat = [Message(role="user", content=content)]
     return [*chat, Message(role="assistant", content=_PREFILL)] if solver.prefill else chat
 
 

@@ -187,7 +187,7 @@ def test_the_controls_stand_beside_the_plain_prompt_and_decide_nothing(provider)
     assert (scores[models[0]], scores[f"{models[0]} (closed book)"]) == (1, 0)
     assert prefilled == ["claude-haiku-4-5"]
     assert sum("quote the most relevant" in request.text for request in provider.requests) == 2
-    assert sum("<document>" not in request.text for request in provider.requests) == 2
+    assert sum("End of the document" not in request.text for request in provider.requests) == 2
     assert (report.exit_status, report.cheapest) == (0, models[0])
 
 

@@ -90,7 +90,7 @@ def test_a_folder_that_cannot_be_read_is_left_alone(provider, name, change, mess
 def test_a_run_of_format_1_still_opens():
     shutil.copytree(Path(__file__).with_name("format_1"), "run")
     [solver] = needlework.load("run").solvers
-    assert (solver.outcomes, solver.cost_usd) == ({"correct": 1, "wrong_value": 1}, 0.0001503)
+    assert (solver.outcomes, solver.cost_usd) == ({"correct": 1, "wrong_value": 1}, 0.00015735)
     assert "The magic codeword" in command("show", "run", rows()[0]["case"]).stdout
 
 
