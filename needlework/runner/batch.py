@@ -127,7 +127,7 @@ def _rows(path: Path, damaged: list[str]) -> Iterable[dict[str, Any]]:
 def _reply(line: dict[str, Any], model: str, solver: SolverInfo) -> Reply:
     try:
         response = line.get("response") or {}
-        if "choices" in response:  # Early vLLM releases give the completion with no envelope.
+        if "choices" in response:  # vLLM's docs also show a completion with no envelope.
             response = {"status_code": 200, "body": response}
         body, status = response.get("body") or {}, response.get("status_code")
         if (

@@ -6,11 +6,13 @@ import pytest
 
 from builder import check, shapes
 from builder.draw import Draw
+from builder.gallery import gallery
 from judges import judge
 from needlework.runner import baselines
 from tests.helpers import ROOT, cases, files
 
 SHAPES = [name for name in shapes.NAMES if name != "fact"]
+IN_HARD = "lookup multi_needle combine chain count implied ordinal amended absent".split()
 STOP_WORDS = set(
     "a an and at by for from has have if in is it its of on one out the to who with".split()
 )
@@ -115,7 +117,7 @@ def test_rules_come_as_real_messages_with_the_rule_where_it_is_meant_to_be():
 def test_hard_is_published_whole_and_small():
     scored = [case.expected for case in cases("hard") if not case.expected.get("control")]
     assert len(scored) >= 45
-    assert {each["shape"] for each in scored} == set(SHAPES) - {"rule"}
+    assert {each["shape"] for each in scored} == set(IN_HARD)
     assert {min(e["target_tokens"] for e in scored), max(e["target_tokens"] for e in scored)} == {
         4_000,
         32_000,
@@ -129,3 +131,7 @@ def test_no_baseline_gets_a_quarter_of_hard(seed):
     for answer in map(baselines.baseline, baselines.NAMES):
         right = sum(judge(answer(c.document, c.question), c.expected).score for c in scored)
         assert right <= len(scored) / 4
+
+
+def test_the_gallery_is_current():
+    assert (ROOT / "docs" / "gallery.md").read_text() == gallery()
