@@ -14,7 +14,7 @@ from builder.task import load_task
 from needlework.options import Options
 from needlework.report.tables import details
 from needlework.report.terminal import print_table
-from needlework.retrieval.pipeline import chunks
+from needlework.retrieval.chunked import chunks
 
 _FULL = "10,100,1000,5000"
 

@@ -17,11 +17,10 @@ from builder.haystacks import DOCUMENTS, HAYSTACKS, Haystack
 from builder.pages import SENTENCES
 from builder.placement import Planted
 from builder.plot import Plot
+from builder.quantities import MAX_CASES
 from builder.shapes.fact import warn_of_giveaways
 from builder.spec import Group, Spec
 from builder.sweep import Cell, as_messages
-
-MAX_CASES = 100_000
 
 
 class Planner:

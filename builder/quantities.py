@@ -7,6 +7,7 @@ from builder.errors import UserError
 
 MIN_TOKENS = 500
 MAX_TOKENS = 10_000_000
+MAX_CASES = 100_000
 MAX_COLLECTION = 100_000
 _QUANTITY = re.compile(r"(\d{1,15}(?:\.\d{1,9})?|\.\d{1,9})([km%]?)")
 _SCALE = {"k": 1_000, "m": 1_000_000}

@@ -38,7 +38,6 @@ class Spec:
     groups: list[Group]
     seed: int = 1
     pass_rate: float = PASS_RATE
-    published: bool = False
     corpus: str | None = None
     collections: Sequence[int] = ()
     other_tokens: int = 200
@@ -86,7 +85,7 @@ def overridden(fields: Mapping[str, Any], grid: Grid) -> dict[str, Any]:
 
 
 def resolve(fields: Mapping[str, Any], source: str = _FLAGS) -> Spec:
-    plain = ("name", "seed", "published", "corpus", "other_tokens", "party")
+    plain = ("name", "seed", "corpus", "other_tokens", "party")
     spec = Spec(
         groups=[each for group in _groups(fields) for each in _resolved(group, source)],
         pass_rate=quantities.pass_rate(fields.get("pass_rate", PASS_RATE), f"{source}: pass_rate"),

@@ -17,9 +17,9 @@ from judges import judge
 from judges.matchers import MATCHERS
 
 TRAPTASK = "traptask.yaml"
+_INPUTS = {"document.txt", "question.txt", "messages.json", "collection.jsonl"}
 _MAX_MB = 20
 _MAX_DOCUMENT_BYTES = 10 * quantities.MAX_TOKENS
-_MAX_CASES = 100_000
 
 
 def files_of(case: Case) -> Iterator[tuple[str, str]]:
@@ -52,9 +52,6 @@ def read_case(case_id: str, inputs: dict[str, Path], expected: dict[str, Any]) -
     return Case(case_id, texts["document.txt"], question, expected, tuple(messages), collection)
 
 
-_INPUTS = {"document.txt", "question.txt", "messages.json", "collection.jsonl"}
-
-
 def read_plans(folder: Path) -> tuple[str, list[Plan]]:
     """The task's name and its cases."""
     path = folder / TRAPTASK
@@ -68,7 +65,7 @@ def read_plans(folder: Path) -> tuple[str, list[Plan]]:
         }
     except (AttributeError, KeyError, TypeError):
         raise UserError(f"{path} is no trap task. It needs `cases`, each with an `id`.") from None
-    if len(tags) > _MAX_CASES:
+    if len(tags) > quantities.MAX_CASES:
         raise UserError(f"{path} is over the limit of 100,000 cases. Split the task.")
     plans = []
     for case_id, case_tags in tags.items():

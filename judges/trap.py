@@ -12,6 +12,7 @@ from judges.grading import PASS_RATE, grade
 from judges.matchers import MAX_REPLY_BYTES, judge
 from judges.verdict import Verdict
 
+ANSWER_SHOWN = 20  # characters
 _TIMEOUT = 124
 
 
@@ -40,7 +41,7 @@ def metrics(verdict: Verdict, expected: dict[str, Any]) -> dict[str, Any]:
         "score": verdict.score,
         "category": expected.get("category"),
         "outcome": verdict.outcome,
-        "expected": str(expected.get("answer"))[:20],
+        "expected": str(expected.get("answer"))[:ANSWER_SHOWN],
         "reason": verdict.reason.encode("ascii", "replace").decode()[:80],
         **({"control": True} if expected.get("control") else {}),
     }

@@ -7,16 +7,18 @@ from typing import Any
 from builder import quantities
 from builder.errors import UserError, log
 from builder.task import Task, from_recipe, load_task
+from builder.textfiles import home_expanded
 from needlework.options import Options
-from needlework.report import results
+from needlework.report.joining import read_runs
 from needlework.report.report import Report, make_report
-from needlework.runner import estimates
+from needlework.report.results import from_folder
+from needlework.runner import estimates, preflight
 from needlework.runner.budget import Budget
 from needlework.runner.engine import Runner
 from needlework.runner.estimates import Estimate
 from needlework.runner.solvers import Solver, make_solvers
 from needlework.runner.work import Work, missing, record
-from needlework.store import folder as store
+from needlework.store.folder import RunFolder, locked, opened
 
 __all__ = ["Report", "estimate", "export_batch", "import_batch", "limit", "load", "run"]
 
@@ -24,8 +26,8 @@ __all__ = ["Report", "estimate", "export_batch", "import_batch", "limit", "load"
 def run(task: str | Path = "core", solvers: str | Sequence[str] = (), **options: Any) -> Report:
     """Asks each solver for every reply that the run folder lacks, and reports on those solvers."""
     settings, loaded, made, budget = _prepared(task, solvers, options)
-    _connect(made, settings)
-    with store.locked(_folder(settings, loaded.name)) as folder:
+    preflight.connect(made, settings)
+    with locked(_folder(settings, loaded.name)) as folder:
         work = _lacking(folder, loaded, made)
         estimates.approve(estimates.estimates(work.jobs, made, settings), settings)
         record(folder, work, work.schedule(loaded), made)
@@ -39,7 +41,7 @@ def estimate(
 ) -> list[Estimate]:
     """What each model would read and cost. Needs no key, and sends nothing."""
     settings, loaded, made, _ = _prepared(task, solvers, options)
-    estimates.warn_of_unknown_prices(made)
+    preflight.warn_of_unknown_prices(made)
     return estimates.estimates(missing(None, loaded.plans, made).jobs, made, settings)
 
 
@@ -60,8 +62,8 @@ def limit(
     if "built_from" in loaded.recipe:
         loaded = from_recipe({"spec": loaded.recipe["built_from"]})
     check_searchable(loaded, settings)
-    _connect(made, settings)
-    with store.locked(_folder(settings, f"{loaded.name}-limit")) as folder:
+    preflight.connect(made, settings)
+    with locked(_folder(settings, f"{loaded.name}-limit")) as folder:
         run_searches(folder, loaded, made, longest, settings, budget)
         return _reported(folder, made, settings)
 
@@ -71,11 +73,9 @@ def load(*runs: str | Path, effective: str | None = None, out: str | Path | None
     if not runs:
         raise UserError("Name at least one run.")
     settings = Options.of({"effective": effective})
-    report = make_report(
-        results.read([Path(each).expanduser() for each in runs]), settings.effective
-    )
+    report = make_report(read_runs([home_expanded(each) for each in runs]), settings.effective)
     if out:
-        _write_page(report, Path(out).expanduser())
+        _write_page(report, home_expanded(out))
     return report
 
 
@@ -88,7 +88,7 @@ def export_batch(task: str | Path, model: str, **options: Any) -> list[Path]:
         raise UserError(
             "A batch is for one model, with no retriever or control. Use `run` for those."
         )
-    with store.locked(_folder(settings, loaded.name)) as folder:
+    with locked(_folder(settings, loaded.name)) as folder:
         work = _lacking(folder, loaded, made)
         record(folder, work, work.schedule(loaded), made)
         return batch.export(folder, work.jobs, made[0])
@@ -98,8 +98,8 @@ def import_batch(run: str | Path, *outputs: str | Path, **options: Any) -> Repor
     """Brings a batch's output and error files into the run that was exported."""
     from needlework.runner import batch
 
-    with store.locked(store.opened(Path(run).expanduser()).path) as folder:
-        batch.import_(folder, [Path(output).expanduser() for output in outputs])
+    with locked(opened(home_expanded(run)).path) as folder:
+        batch.import_(folder, [home_expanded(output) for output in outputs])
         return _reported(folder, [], Options.of(options))
 
 
@@ -112,39 +112,23 @@ def _prepared(
     return settings, loaded, make_solvers(loaded, names, settings, budget), budget
 
 
-def _connect(solvers: Sequence[Solver], settings: Options) -> None:
-    """Refuses, before anything is sent, a missing key or a cap that could not be kept."""
-    listings = [solver.model.listing for solver in solvers if solver.model]
-    listings += filter(None, (s.pipeline.paid_embeddings for s in solvers if s.pipeline))
-    for listing in listings:
-        if settings.max_cost is not None and not listing.priced:
-            raise UserError(
-                f"--max-cost cannot hold for {listing.name}, which has no known price. "
-                f"Give --price {listing.name}=IN,OUT in dollars a million tokens."
-            )
-    for solver in solvers:
-        if solver.model:
-            solver.model.connect()
-    estimates.warn_of_unknown_prices(solvers)
-
-
 def _folder(settings: Options, name: str) -> Path:
-    return Path(settings.out or Path("runs", name)).expanduser()
+    return home_expanded(settings.out or Path("runs", name))
 
 
-def _lacking(folder: store.RunFolder, task: Task, solvers: Sequence[Solver]) -> Work:
+def _lacking(folder: RunFolder, task: Task, solvers: Sequence[Solver]) -> Work:
     work = missing(folder, task.plans, solvers)
     if work.reused:
         log.info(f"Reused {work.reused:,} stored replies from {folder.path}.")
     return work
 
 
-def _reported(folder: store.RunFolder, solvers: Sequence[Solver], settings: Options) -> Report:
+def _reported(folder: RunFolder, solvers: Sequence[Solver], settings: Options) -> Report:
     """The page has all the folder's solvers; the result, those that were asked for."""
     names = [solver.info.name for solver in solvers]
-    report = make_report(results.from_folder(folder, names), settings.effective, folder.path)
+    report = make_report(from_folder(folder, names), settings.effective, folder.path)
     if not settings.no_report:
-        everyone = results.from_folder(folder)
+        everyone = from_folder(folder)
         more = len(everyone.entries) > len(report.solvers)
         _write_page(make_report(everyone, settings.effective) if more else report, folder.path)
     return report

@@ -10,12 +10,12 @@ from builder.errors import UserError, log, nearest
 from builder.task import from_recipe
 from needlework.report.results import from_folder
 from needlework.runner import prompts
-from needlework.store import folder as store
 from needlework.store.description import Planned
+from needlework.store.folder import opened
 
 
 def transcript(run: Path, case_id: str) -> Iterator[str]:
-    folder = store.opened(run)
+    folder = opened(run)
     asked = [(a, p) for a in folder.current() for p in a.schedule["cases"] if p["id"] == case_id]
     if not asked:
         known = {planned["id"] for each in folder.current() for planned in each.schedule["cases"]}

@@ -6,16 +6,16 @@ from typing import Any
 
 from needlework.report.findings import place_of
 from needlework.report.rates import Rate, grouped, rate, rates_by, retrieved
-from needlework.report.results import Result
+from needlework.report.results import Entry, Result
 
 _BAND = 20  # points of depth
 
 
-def scores(results: list[Result]) -> dict[str, dict[str, Rate]]:
+def scores(entry: Entry) -> dict[str, dict[str, Rate]]:
     """Those cuts that have more than one value. Controls appear under `variant` alone."""
-    scored = [result for result in results if not result.labels.get("control")]
+    scored = entry.scored
     graded = [result for result in scored if "difficulty" in result.labels]
-    varied = [result for result in results if "variant" in result.labels]
+    varied = [result for result in entry.results if "variant" in result.labels]
     rules = [result for result in scored if result.labels.get("shape") == "rule"]
     cuts = {
         "category": grouped(scored, lambda r: r.labels["category"]),

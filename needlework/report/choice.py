@@ -6,7 +6,7 @@ from needlework.report import significance
 from needlework.report.rates import answered, by_unit
 from needlework.report.results import Entry, Result
 from needlework.report.summary import Summary, cost
-from needlework.report.wording import dollars, listed, percent, span
+from needlework.report.wording import dollars, listed, span
 
 _LEVEL = 0.05
 
@@ -15,62 +15,50 @@ def choose(
     entries: Sequence[Entry], summaries: Sequence[Summary], pass_rate: float
 ) -> tuple[str | None, str]:
     """The name of the cheapest that passes, if there is one, and the sentence."""
-    results = {
-        e.solver.name: [r for r in e.results if not r.labels.get("control")] for e in entries
-    }
+    results = {entry.solver.name: entry.scored for entry in entries}
     rivals = [summary for summary in summaries if not summary.control]
     if not rivals:
         return None, "Only baselines ran. They are controls, with no model behind them."
-    noun = "retriever" if all(each.kind == "retrieval" for each in rivals) else "model"
     passing = [each for each in rivals if each.passed and each.complete]
-    costs = _shared_costs(
-        {each.name: results[each.name] for each in passing if each.cost_usd is not None}
-    )
-    cheapest = min(
-        (s for s in passing if s.name in costs),
-        key=lambda s: (costs[s.name], -s.score),
-        default=None,
-    )
+    costs = _shared_costs({s.name: results[s.name] for s in passing if s.cost_usd is not None})
+    priced = [each for each in passing if each.name in costs]
+    cheapest = min(priced, key=lambda each: (costs[each.name], -each.score), default=None)
     lead = cheapest or max(passing or rivals, key=lambda each: each.score)
-    scored = f"{lead.n_passed:,} of {lead.n_total:,}"
-    if cheapest:
-        claim = (
-            f"{lead.name} is the cheapest {noun} that passes ({scored}, {dollars(lead.cost_usd)})"
-        )
-        if unpriced := [each.name for each in passing if each.cost_usd is None]:
-            claim += f", leaving aside {listed(unpriced)} whose cost is unknown"
-    elif passing:
-        apart = any(each.cost_usd is not None for each in passing)
-        why = "they answered different cases" if apart else "no cost is known (see --price)"
-        verb = "passes" if len(passing) == 1 else "pass"
-        claim = (
-            f"{listed([s.name for s in passing])} {verb}, but none can be called cheapest: {why}"
-        )
-    else:
-        done = "finished " if not all(each.complete for each in rivals) else ""
-        claim = f"No {done}{noun} passes at {percent(pass_rate)}, the best being {lead.name}"
-        claim += f" with {scored}"
+
+    claim = _claim(lead, bool(cheapest), passing, rivals)
     unmeasured = sum(not result.measured for result in results[lead.name])
     if unmeasured and not passing:
         claim += f" ({unmeasured:,} not measured)"
-    elif doubts := _doubts(lead, rivals, results, pass_rate):
-        claim += (
-            f"; the sample is too small {' or '.join(doubts)}, so add fresh cases with --samples"
-        )
-    if (
-        len(
-            {
-                frozenset(r.case.id + r.case.fingerprint for r in results[s.name])
-                for s in rivals
-                if s.complete
-            }
-        )
-        > 1
-    ):
+    elif doubts := " or ".join(_doubts(lead, rivals, results, pass_rate)):
+        claim += f"; the sample is too small {doubts}, so add fresh cases with --samples"
+    asked = {_cases(results[each.name]) for each in rivals if each.complete}
+    if len(asked) > 1:
         claim += "; they were not all asked the same cases, so only the shared ones are compared"
     if unfinished := [each.name for each in rivals if not each.complete]:
         claim += f"; {listed(unfinished)} did not finish, so run the same command again"
     return cheapest.name if cheapest else None, claim + "."
+
+
+def _claim(lead: Summary, is_cheapest: bool, passing: list[Summary], rivals: list[Summary]) -> str:
+    noun = "retriever" if all(each.kind == "retrieval" for each in rivals) else "model"
+    scored = f"{lead.n_passed:,} of {lead.n_total:,}"
+    unpriced = [each.name for each in passing if each.cost_usd is None]
+    if is_cheapest:
+        aside = f", leaving aside {listed(unpriced)} whose cost is unknown" if unpriced else ""
+        spent = dollars(lead.cost_usd)
+        return f"{lead.name} is the cheapest {noun} that passes ({scored}, {spent}){aside}"
+    if passing:
+        who = listed([each.name for each in passing]) + (
+            " passes" if len(passing) == 1 else " pass"
+        )
+        why = "no cost is known" if len(unpriced) == len(passing) else "they share no cases"
+        return f"{who}, but none can be called cheapest, as {why}"
+    finished = "" if all(each.complete for each in rivals) else "finished "
+    return f"No {finished}{noun} passes, the best being {lead.name} with {scored}"
+
+
+def _cases(results: list[Result]) -> frozenset[str]:
+    return frozenset(result.case.fingerprint for result in results)
 
 
 def _doubts(
@@ -87,7 +75,7 @@ def _doubts(
 
 def _differ(first: list[Result], second: list[Result]) -> bool:
     """A two-sided paired test, on the very same cases."""
-    shared = {r.case.fingerprint for r in first} & {r.case.fingerprint for r in second}
+    shared = _cases(first) & _cases(second)
     a, b = (
         by_unit((r for r in results if r.case.fingerprint in shared), lambda r: answered(r) or 0.0)
         for results in (first, second)

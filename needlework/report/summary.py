@@ -54,8 +54,7 @@ class Summary:
 
 
 def totals(entry: Entry, pass_rate: float) -> Summary:
-    solver, results = entry.solver, entry.results
-    scored = [result for result in results if not result.labels.get("control")]
+    solver, results, scored = entry.solver, entry.results, entry.scored
     graded = grade([_in_traps_form(result) for result in scored], pass_rate)
     n_independent, spent = len({result.unit for result in scored}), cost(results)
     return Summary(
@@ -81,11 +80,10 @@ def totals(entry: Entry, pass_rate: float) -> Summary:
 
 
 def summarise(entry: Entry, pass_rate: float, definition: str) -> Summary:
-    solver = entry.solver
-    scored = [result for result in entry.results if not result.labels.get("control")]
+    solver, scored = entry.solver, entry.scored
     summary = replace(
         totals(entry, pass_rate),
-        breakdowns=breakdowns.scores(entry.results),
+        breakdowns=breakdowns.scores(entry),
         recall=breakdowns.recall(scored),
     )
     if solver.retriever:

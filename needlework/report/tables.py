@@ -93,8 +93,8 @@ def _headline(solver: Summary) -> dict[str, str]:
     cells = {
         "Verdict": verdict if solver.complete else "NOT COMPLETE",
         "Score": f"{percent(solver.score)} ({solver.n_passed:,}/{solver.n_total:,})",
-        "95% interval": span(solver.interval),
         **{f"  {name}": _counted(rate) for name, rate in solver.breakdowns["category"].items()},
+        "95% interval": span(solver.interval),
         "Misses": _outcomes(solver, [o for o in outcomes if o not in ("correct", *UNMEASURED)]),
         "Not measured": _outcomes(solver, [o for o in outcomes if o in UNMEASURED]),
         "Cost": dollars(solver.cost_usd),

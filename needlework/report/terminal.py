@@ -1,6 +1,5 @@
 """The report in a terminal. All text goes in as `Text`, so none of it is read as markup."""
 
-import shlex
 import sys
 from collections.abc import Iterator
 
@@ -56,8 +55,7 @@ def show(report: Report) -> None:
     print_table(tables.comparison(report.solvers))
     say(f"\n{report.verdict}", "bold")
     if all(solver.kind == "baseline" for solver in report.solvers):
-        task = shlex.quote(report.task.removesuffix("_needle_in_haystack"))
-        say(f"For a real model: needlework run {task} -m anthropic/claude-haiku-4-5")
+        say("For a real model, add -m: needlework run -m anthropic/claude-haiku-4-5")
     return None
 
 

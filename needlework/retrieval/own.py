@@ -1,17 +1,59 @@
-"""Loads the user's own retriever class."""
+"""The user's own retriever class, loaded and run."""
 
+import contextlib
 import importlib
 import importlib.util
 import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from builder.case import opaque_name
+from builder.case import Case, Document, opaque_name
 from builder.errors import UserError, nearest
+from needlework.options import Options
+from needlework.records import Reply, SolverInfo, Trace
+from needlework.retrieval.pipeline import Pipeline, guarded
+from needlework.retrieval.tracing import trace
 
 
-def load_class(reference: str) -> Any:
+class OwnPipeline(Pipeline):
+    volatile = True  # Its code and its services can change unseen, so it runs every time.
+
+    def __init__(self, name: str, options: Options) -> None:
+        super().__init__(name, options.top_k)
+        with contextlib.redirect_stdout(sys.stderr):
+            self._class = _load_class(name)
+        self.answers = callable(getattr(self._class, "answer", None))
+
+    def retrieve(self, case: Case, solver: SolverInfo) -> Reply:
+        found = super().retrieve(case, solver)
+        if found.trace and solver.kind == "pipeline":
+            return replace(guarded(partial(self._answered, case, found.trace)), trace=found.trace)
+        return found
+
+    def _index(self, documents: Sequence[Document], target: str) -> None:
+        self._retriever = self._class()
+        self._retriever.index(list(documents))
+
+    def _search(self, case: Case) -> Trace:
+        texts = self._retriever.search(case.question, self.top_k)
+        if not isinstance(texts, list | tuple) or not all(isinstance(t, str) for t in texts):
+            raise TypeError(f"search must return a list of strings, not {texts!r:.80}")
+        return trace(case, texts, self.top_k, None)
+
+    def _answered(self, case: Case, found: Trace) -> Reply:
+        started = time.monotonic()
+        text = self._retriever.answer(case.question, list(found.passages))
+        if not isinstance(text, str):
+            raise TypeError(f"answer must return a string, not {text!r:.80}")
+        return Reply(text, latency_s=round(time.monotonic() - started, 4))
+
+
+def _load_class(reference: str) -> Any:
     """`path/to/file.py:Class` or `module:Class`."""
     source, _, name = reference.rpartition(":")
     if source.endswith(".py") and not Path(source).expanduser().is_file():

@@ -32,14 +32,18 @@ def connection(listing: Listing, api_base: str | None, params: Mapping[str, Any]
 
 def identity(listing: Listing, api_base: str | None, params: Mapping[str, Any]) -> list[Any]:
     """All that says which model answers, and how. A new key or timeout changes no reply."""
+    settings = {k: v for k, v in params.items() if k not in ("api_key", "timeout")}
+    return [listing.name, own_server(listing, api_base), settings]
+
+
+def own_server(listing: Listing, api_base: str | None) -> str | dict[str, str]:
+    """The address that stands in for the provider's, from the flag or the environment, if any."""
     prefix = listing.provider.split("_")[0].upper()
-    bases = {
+    return (api_base or "").rstrip("/") or {
         name: value
         for name, value in os.environ.items()
         if name.startswith(prefix) and name.endswith(("_API_BASE", "_BASE_URL"))
     }
-    settings = {k: v for k, v in params.items() if k not in ("api_key", "timeout")}
-    return [listing.name, api_base.rstrip("/") if api_base else bases, settings]
 
 
 def without_secrets(params: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from builder.errors import UserError, log
 from needlework.options import Options
 from needlework.report.wording import dollars
 from needlework.runner import prompts
-from needlework.runner.catalog import suggestion
 from needlework.runner.solvers import Solver
 from needlework.runner.work import Job
 
@@ -64,14 +63,6 @@ def estimates(jobs: Sequence[Job], solvers: Sequence[Solver], options: Options) 
             if total.cost_usd is not None and cost is not None:
                 total.cost_usd += cost
     return [*totals.values(), *_embeddings(jobs, solvers, options)]
-
-
-def warn_of_unknown_prices(solvers: Sequence[Solver]) -> None:
-    listings = {s.model.listing.name: s.model.listing for s in solvers if s.model}
-    for name in (name for name, listing in listings.items() if not listing.priced):
-        log.warning(
-            f"{name} has no known price: give --price {name}=IN,OUT. {suggestion(name)}".strip()
-        )
 
 
 def approve(expected: Sequence[Estimate], options: Options) -> None:

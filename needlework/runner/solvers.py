@@ -9,7 +9,8 @@ from builder.errors import UserError, nearest
 from builder.task import Task
 from needlework.options import Options
 from needlework.records import SolverInfo
-from needlework.retrieval.pipeline import Pipeline, pipelines
+from needlework.retrieval.choosing import pipelines
+from needlework.retrieval.pipeline import Pipeline
 from needlework.runner import baselines, prompts
 from needlework.runner.budget import Budget
 from needlework.runner.model import Model

@@ -34,6 +34,7 @@ def test_price_tiers_apply_request_by_request():
     [
         ("anthropic/claude-haiku-4-5", {}, "set ANTHROPIC_API_KEY"),
         ("antropic/claude-haiku-4-5", {}, "Did you mean anthropic/claude-haiku-4-5?"),
+        ("anthropic/claude-hiaku-4-5", {}, "Did you mean anthropic/claude-haiku-4-5?"),
         ("anthropic/claude-sonnet-9", {"max_cost": 1}, "no known price"),
         ("openai/gpt-4o", {"prices": {"openai/gpt-4p": (1, 1)}}, "Did you mean openai/gpt-4o?"),
         ("openai/gpt-4o", {"params": {"n": 5}}, "Leave it out"),

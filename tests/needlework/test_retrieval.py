@@ -143,7 +143,7 @@ def test_the_users_retriever_runs_again_but_the_same_passages_are_paid_for_once(
 
 def test_hosted_embeddings_are_made_once_priced_and_capped(provider):
     model = "openai/text-embedding-3-small"
-    names, flags = [f"dense:{model}", f"hybrid:{model}"], {"api_base": provider.url}
+    names, flags = [model, f"hybrid:{model}"], {"api_base": provider.url}
     assert retrieve(names, max_cost=0, out="capped", **flags).exit_status == 3
     assert not provider.requests
     report = retrieve(names, **flags)
