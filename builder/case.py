@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_lowercase
 from typing import Any, TypedDict
@@ -47,12 +47,14 @@ class Case:
     expected: dict[str, Any]
     messages: tuple[Message, ...] = ()
     collection: tuple[Document, ...] = ()
+    # The document as its builder joined it. Pieces hash much faster than one long, wide string.
+    pieces: Sequence[str] = field(default=(), compare=False, repr=False)
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that a solver is shown."""
         shown = [self.id, self.question, self.messages, [each.id for each in self.collection]]
-        return digest(shown, self.document)
+        return digest(shown, *self.pieces or [self.document])
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,10 @@ class Plan:
     sample: int = 0
 
 
-def digest(fields: object, text: str = "") -> str:
+def digest(fields: object, *texts: str) -> str:
     hashed = hashlib.sha256(json.dumps(fields, sort_keys=True, default=str).encode())
-    hashed.update(text.encode(errors="replace"))
+    for text in texts:
+        hashed.update(text.encode(errors="replace"))
     return hashed.hexdigest()[:20]
 
 

@@ -17,6 +17,7 @@ class Planted:
     """A finished document, with the depth of each needle in the order given."""
 
     text: str
+    pieces: list[str]
     tokens: int
     depths: list[float]
 
@@ -39,8 +40,7 @@ def plant(haystack: Haystack, filler: list[str], needles: Sequence[Needle], leng
             f"{len(needles)} needle(s) of {sum(sizes):,} tokens in all do not fit in {length:,}. "
             "Ask for a greater length or for fewer needles."
         )
-    pages = _trimmed(filler, room, haystack.cuts)
-    ends = list(itertools.accumulate(map(tokens.count, pages)))
+    pages, ends = _trimmed(filler, room, haystack.cuts)
     order = sorted(range(len(needles)), key=lambda n: needles[n].depth)
     ahead = tokens.count(haystack.preface) + sum(sizes[n] for n in order[: order.index(0)])
     total = length - room + ends[-1]
@@ -72,13 +72,18 @@ def measure(pieces: list[str], places: list[int]) -> Planted:
     total = tokens.count_joined(pieces)
     starts = [0, *itertools.accumulate(map(tokens.count, pieces))]
     depths = [100 * starts[n] / (starts[-1] - tokens.count(pieces[n])) for n in places]
-    return Planted("".join(pieces), total, [round(depth, 1) for depth in depths])
+    return Planted("".join(pieces), pieces, total, [round(depth, 1) for depth in depths])
 
 
-def _trimmed(filler: list[str], n_tokens: int, cuts: Cuts) -> list[str]:
-    *whole, last = take(iter(filler), n_tokens)
-    left = n_tokens - sum(map(tokens.count, whole))
-    return [page for page in (*whole, last[: boundary_near(last, left, cuts)]) if page] or [last]
+def _trimmed(filler: list[str], n_tokens: int, cuts: Cuts) -> tuple[list[str], list[int]]:
+    """The pages up to the boundary nearest `n_tokens`, and the token at which each ends."""
+    ends = list(itertools.accumulate(map(tokens.count, filler)))
+    n = bisect.bisect_left(ends, n_tokens)
+    start = ends[n - 1] if n else 0
+    last = filler[n][: boundary_near(filler[n], n_tokens - start, cuts)] or ("" if n else filler[0])
+    if not last:
+        return filler[:n], ends[:n]
+    return [*filler[:n], last], [*ends[:n], start + tokens.count(last)]
 
 
 def _beside(depth: float, anchor_depth: float, anchor: float, end: int) -> float:

@@ -148,4 +148,4 @@ def _case(case_id: str, labels: Labels, plot: Plot, planted: Planted) -> Case:
     expected |= {"tokens": planted.tokens, "depth": planted.depths[0]}
     if labels.get("shape") == "multi_needle":
         expected["depths"] = dict(zip(plot.answers, planted.depths, strict=False))
-    return Case(case_id, planted.text, plot.question, expected)
+    return Case(case_id, planted.text, plot.question, expected, pieces=planted.pieces)

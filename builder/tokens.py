@@ -1,5 +1,6 @@
 """Token counts in o200k_base, offline. A tokenizer only counts: text is always cut as a string."""
 
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -32,7 +33,8 @@ def _no_token_spans(left: str, right: str) -> bool:
 
 
 def _count(text: str) -> int:
-    return int(toktok.batch_count([text], _ENCODING, threads=1)[0])
+    # Nothing is cut. For one text this is several times quicker than `batch_count`.
+    return int(toktok.truncate(text, sys.maxsize, _ENCODING)[1])
 
 
 _count_cached = lru_cache(maxsize=4096)(_count)

@@ -105,7 +105,7 @@ def _weigh(rung: Rung, outcomes: Sequence[str], pass_rate: float) -> None:
     if abs(rung.evidence) >= _ENOUGH:
         rung.verdict = "passes" if rung.evidence > 0 else "fails"
     else:
-        rung.verdict = "too close to call" if rung.n_total >= _MOST_CASES else "open"
+        rung.verdict = "too close to call" if rung.n_total >= _MOST_CASES else "not settled"
 
 
 def _likeliest(floor: Rung | None, between: list[Rung], pass_rate: float) -> Rung | None:

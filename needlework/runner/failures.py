@@ -1,6 +1,5 @@
 """Tells apart the ways in which a call fails, and tries again where that can help."""
 
-import email.utils
 import re
 import threading
 import time
@@ -130,5 +129,7 @@ def _retry_after(error: Exception) -> float:
     given = {name.lower(): value for name, value in headers.items()}.get("retry-after", "0")
     if re.fullmatch(r"[\d.]{1,12}", given) and given.count(".") < 2 and given != ".":
         return float(given)
+    import email.utils
+
     date = email.utils.parsedate_tz(given)
     return max(email.utils.mktime_tz(date) - time.time(), 0) if date else 0

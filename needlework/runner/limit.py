@@ -1,5 +1,6 @@
 """Drives the search for an effective length through the ordinary runner and run folder."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -63,8 +64,8 @@ def run_searches(
         reused += work.reused
         outcomes = [_outcome(folder, plan, solver) for plan in work.plans]
         if work.jobs:
-            passed = f"{outcomes.count('correct')} of {len(outcomes)}"
-            log.info(f"{solver.info.name} at {short(length)}: {passed}")
+            counts = ", ".join(f"{n} {outcome}" for outcome, n in Counter(outcomes).items())
+            log.info(f"{solver.info.name} at {short(length)}: {counts}")
         return outcomes
 
     for solver, schedule in zip(solvers, schedules, strict=True):
