@@ -24,21 +24,22 @@ _Validator = jsonschema.Draft4Validator
 
 
 def fields(required: tuple[str, ...] = (), /, **properties: Any) -> dict[str, Any]:
+    # Rules are checked in this order, so a mistyped name is reported before the one it lacks.
     return {
         "type": "object",
-        "properties": properties,
-        **({"required": list(required)} if required else {}),
         "additionalProperties": False,
+        **({"required": list(required)} if required else {}),
+        "properties": properties,
     }
 
 
 def _list_of(item: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "array", "items": item, "minItems": 1}
+    return {"type": "array", "minItems": 1, "maxItems": 1_000, "items": item}
 
 
 _TEXT = {"type": "string", "pattern": r"\S"}
 _COUNT = {"type": "integer", "minimum": 1}
-_NUMBERS = {"type": ["array", "string", "number"], "items": {"type": ["string", "number"]}}
+_NUMBERS = {"type": ["array", "string", "number"], "maxItems": 1_000}
 _WORDS = {"type": ["string", "integer"], "pattern": r"\w"}
 _PHRASES = {**_list_of(_WORDS), "type": ["array", "string", "integer"], "pattern": r"\w"}
 _NEEDLE = fields(
@@ -94,10 +95,7 @@ GROUP_FIELDS = tuple(_GROUP)
 def validate(
     value: object, schema: dict[str, Any], source: str, path: tuple[str, ...] = ()
 ) -> None:
-    errors = _Validator(schema).iter_errors(value)
-    # A mistyped name also leaves the right one missing; the typo is the more useful report.
-    error = min(errors, key=lambda each: each.validator != "additionalProperties", default=None)
-    if error:
+    if error := next(_Validator(schema).iter_errors(value), None):
         steps = [*path, *error.absolute_path]
         field = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
         raise UserError(f"{source}: {field + ': ' if field else ''}{_explained(error)}")
@@ -115,6 +113,12 @@ def _explained(error: Any) -> str:
             return f"{given} is not known. {nearest(error.instance, map(str, rule))}"
         case "maximum" if list(error.path) == ["version"]:
             return f"this Needlework reads version {rule}, not {given}. Upgrade Needlework."
+        case "required":
+            return (
+                f"{next(name for name in rule if name not in error.instance)} is missing. Add it."
+            )
+        case "maxItems":
+            return f"the limit is {rule:,} items. Give fewer."
         case "type":
             wanted = _TYPES[rule if isinstance(rule, str) else rule[0]]
             return f"give {wanted}" + (", not " + given if error.instance is not None else "") + "."

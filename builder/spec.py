@@ -88,14 +88,16 @@ def resolve(fields: Mapping[str, Any], source: str = _FLAGS) -> Spec:
     plain = ("name", "seed", "corpus", "other_tokens", "party")
     spec = Spec(
         groups=[each for group in _groups(fields) for each in _resolved(group, source)],
-        pass_rate=quantities.pass_rate(fields.get("pass_rate", PASS_RATE), f"{source}: pass_rate"),
+        pass_rate=quantities.pass_rate(
+            fields.get("pass_rate", PASS_RATE), _place(source, "pass_rate")
+        ),
         **{name: fields[name] for name in plain if name in fields},
     )
     if fields.keys() & {"corpus", "collections"} and any(g.documents for g in spec.groups):
         raise UserError(f"{source}: `documents` are fixed, so take out corpus and collections.")
     if "collections" not in fields:
         return spec
-    sizes = quantities.collections(fields["collections"], f"{source}: collections")
+    sizes = quantities.collections(fields["collections"], _place(source, "collections"))
     if sizes[-1] * spec.other_tokens > 2 * quantities.MAX_TOKENS:
         raise UserError(f"{source}: the limit is 20 million tokens a collection. Ask for less.")
     return replace(spec, collections=sizes)
@@ -125,10 +127,10 @@ def _resolved(given: dict[str, Any], source: str) -> list[Group]:
         shape=name,
         settings=settings,
         haystack=given.get("haystack", group.haystack),
-        lengths=quantities.lengths(given["lengths"], f"{source}: lengths"),
+        lengths=quantities.lengths(given["lengths"], _place(source, "lengths")),
     )
     if "depths" in given:
-        group = replace(group, depths=quantities.depths(given["depths"], f"{source}: depths"))
+        group = replace(group, depths=quantities.depths(given["depths"], _place(source, "depths")))
     if (name == "fact") != ("needles" in given):
         raise UserError(
             f"{source}: needles go with the shape fact alone. Give `needles`, no shape."
@@ -155,6 +157,10 @@ def _needle(number: int, given: dict[str, Any], source: str) -> dict[str, Any]:
                 f"{source}: a comma splits the answer {left},{right}. Put it in quotes."
             )
     return needle
+
+
+def _place(source: str, name: str) -> str:
+    return f"--{name}" if source == _FLAGS else f"{source}: {name}"
 
 
 def _shape_name(group: Mapping[str, Any]) -> str:

@@ -49,7 +49,7 @@ def read_yaml(path: Path, max_mb: int) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(
-            f"{path}{line}: {error.problem}. Indent with spaces, and quote text that has a colon "
+            f"{path}{line}: {error.problem}. Use plain spaces, not tabs, and quote text that has a colon "
             "or starts with a symbol."
         ) from None
     except (yaml.YAMLError, ValueError, AttributeError, KeyError) as error:

@@ -54,6 +54,7 @@ def test_a_spec_as_people_type_it_gives_the_same_cases(saved):
         ("", "`name: value` lines"),
         ("lengths: !!python/object/apply:os.getcwd []", "line 1"),
         (BOMB, "aliases"),
+        ("groups: [" + "{}, " * 1_001 + "]", "1,000 items"),
         ("a: &a [*a]", "aliases"),
         ("a: " + "[" * 50_000, "nest"),
         ("#" * 1_000_001, "1 MB"),
