@@ -49,8 +49,8 @@ def read_yaml(path: Path, max_mb: int) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(
-            f"{path}{line}: {error.problem}. Use plain spaces, not tabs, and quote text that has a colon "
-            "or starts with a symbol."
+            f"{path}{line}: {error.problem}. Use plain spaces, not tabs, and quote text that has "
+            "a colon or starts with a symbol."
         ) from None
     except (yaml.YAMLError, ValueError, AttributeError, KeyError) as error:
         raise UserError(f"{path} is not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from builder import check
+from builder.draw import Draw
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def first_python_block(name):
+    text, names = (ROOT / "docs" / name).read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.S)[1], names)
+    return names
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text().lower().replace("`", ""), re.M)
+            assert anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+def test_the_api_example_runs():
+    assert first_python_block("python-api.md")["report"].solvers[0].effective_length == 4_000
+
+
+def test_the_example_shape_passes_its_check():
+    shape = first_python_block("code-map.md")["SHAPE"]
+    plot = shape.plot(Draw("cell", 0), decoys=3)
+    document = " ".join(needle.text for needle in sorted(plot.needles, key=lambda n: n.depth))
+    assert check.fault(plot, document, shape.solve) is None
