@@ -8,13 +8,13 @@ from statistics import fmean
 from typing import TypeAlias
 
 from needlework.report.searches import GRID_CASES
-from needlework.search import ladder, search
+from needlework.search import doublings, search
 
 Model: TypeAlias = Callable[[int, float], float]  # from length and depth to the chance of a hit
 
 DECAYING = ("steep", "gentle", "sagging")
 _KINDS = (*DECAYING, "never failing", "always failing")
-_LENGTHS = ladder(1_000_000, None)
+_LENGTHS = doublings(1_000_000)
 _DEPTHS = (0, 25, 50, 75, 100)
 _PASS_RATE = 0.8
 _MODELS_A_KIND = 1_000
@@ -65,7 +65,7 @@ def trial(kind: str, rng: Random, *, plain: bool = False) -> Trial:
         found = _ascending(hit)
         bracketed = found == truth
     else:
-        result = search(_LENGTHS[-1], None, _PASS_RATE, ask)
+        result = search(_LENGTHS, None, _PASS_RATE, ask)
         found, (passes, fails) = rungs(result.effective_length), result.bracket
         bracketed = rungs(passes) <= truth < (rungs(fails) or math.inf)
     share = spent / (GRID_CASES * sum(_LENGTHS))

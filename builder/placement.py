@@ -12,6 +12,10 @@ from builder.pages import Cuts, boundary_near
 from builder.plot import Needle
 
 
+class NoRoom(UserError):
+    pass
+
+
 @dataclass(frozen=True)
 class Planted:
     """A finished document, with the depth of each needle in the order given."""
@@ -36,7 +40,7 @@ def plant(haystack: Haystack, filler: list[str], needles: Sequence[Needle], leng
     sizes = [tokens.count(haystack.dress(needle.text, ".", "")) for needle in needles]
     room = length - sum(sizes) - tokens.count(haystack.preface)
     if room < length // 20:
-        raise UserError(
+        raise NoRoom(
             f"{len(needles)} needle(s) of {sum(sizes):,} tokens in all do not fit in {length:,}. "
             "Ask for a greater length or for fewer needles."
         )

@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 
 from judges import UNMEASURED
 
-SHORTEST = 1_000
 MARGIN = 0.1
 CONFIDENCE = 0.95
+_SHORTEST = 1_000
 _ENOUGH = -math.log(1 - CONFIDENCE)
 # A length that is still open after this many cases is too close to the pass rate to call.
 _MOST_CASES = 25
@@ -60,20 +60,26 @@ class Search:
     rungs: list[Rung] = field(default_factory=list)
 
 
-def ladder(max_length: int, window: int | None) -> list[int]:
-    """Doublings from 1k, then `max_length` itself, as far as the window allows."""
-    doublings = (SHORTEST << n for n in range(max_length.bit_length()))
-    lengths = [*(length for length in doublings if length < 0.9 * max_length), max_length]
-    # The question and the reply need room too.
+def doublings(max_length: int) -> list[int]:
+    """From 1k, and then `max_length` itself."""
+    lengths = (_SHORTEST << n for n in range(max_length.bit_length()))
+    return [*(length for length in lengths if length < 0.9 * max_length), max_length]
+
+
+def within(window: int | None, lengths: Sequence[int]) -> list[int]:
+    """The lengths that leave room for the question and the reply."""
     return [length for length in lengths if not window or 1.01 * length + 100 <= window]
 
 
 def search(
-    max_length: int, window: int | None, pass_rate: float, ask: Callable[[int, int], Sequence[str]]
+    lengths: Sequence[int],
+    window: int | None,
+    pass_rate: float,
+    ask: Callable[[int, int], Sequence[str]],
 ) -> Search:
     """`ask(length, round)` gives the outcomes of that round of fresh cases."""
-    rungs = [Rung(length) for length in ladder(max_length, window)]
-    limited_by = "max length" if rungs and rungs[-1].length == max_length else "window"
+    rungs = [Rung(length) for length in within(window, lengths)]
+    limited_by = "max length" if len(rungs) == len(lengths) else "window"
     in_reach, stopped_at = rungs, None
     while rung := _next(in_reach):
         outcomes = ask(rung.length, rung.rounds)

@@ -8,7 +8,7 @@ from needlework.report.results import Entry
 from needlework.report.significance import anytime_interval
 from needlework.report.summary import Summary, totals
 from needlework.report.wording import dollars
-from needlework.search import MARGIN, ladder, search
+from needlework.search import MARGIN, search, within
 
 GRID_CASES = 50  # at each length of the grid that a search is compared with
 _ENDED_BY = {
@@ -32,12 +32,12 @@ def summarise_search(entry: Entry, pass_rate: float) -> Summary:
         outcomes = [result.verdict.outcome for result in results]
         return outcomes + ["skipped"] * (settings["round_size"] - len(outcomes))
 
-    found = search(settings["max_length"], solver.window, pass_rate, ask)
+    found = search(settings["lengths"], solver.window, pass_rate, ask)
     details = asdict(found)
     for rung in details["rungs"]:
         rung["interval"] = anytime_interval(rung["n_passed"], rung["n_total"])
     details["tokens"] = sum(r.labels["target_tokens"] for r in used if not r.reply.failure)
-    details["grid_tokens"] = GRID_CASES * sum(ladder(settings["max_length"], solver.window))
+    details["grid_tokens"] = GRID_CASES * sum(within(solver.window, settings["lengths"]))
     details["grid_cost_usd"] = settings["grid_cost_usd"]
     return replace(
         totals(Entry(solver, used), pass_rate),
@@ -61,6 +61,8 @@ def sentence(summary: Summary) -> str:
         claim = f"is {short(length)} tokens" if length else "is under the shortest length tried"
         floor = f"passes at {short(passes)} and " if passes else ""
         claim += f": it {floor}fails at {short(fails)}" + (f", but {ended}" if ended else "")
+    close = [short(r["length"]) for r in found["rungs"] if r["verdict"] == "too close to call"]
+    claim += f" (too close to call: {', '.join(close)})" if close else ""
     window = f"{short(summary.window)} tokens" if summary.window else "not known"
     return (
         f"The effective length of {summary.name} {claim}. A pass or a fail is "

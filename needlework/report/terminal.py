@@ -17,7 +17,8 @@ from needlework.report.report import Report
 from needlework.report.results import Entry
 
 _MISSES_SHOWN = 20
-_COLUMN = 20  # characters that a solver's column needs
+_WIDEST = 25  # A longer name is folded.
+_GAP = 3  # between columns
 
 
 def show(report: Report) -> None:
@@ -62,15 +63,17 @@ def show(report: Report) -> None:
 def print_table(table: tables.Table) -> None:
     """In as many parts as the terminal's width calls for."""
     console = _console()
-    labels = max(len(row[0]) for row in (table.header, *table.rows))
-    step = max((console.width - labels) // _COLUMN, 2)
+    lines = (table.header, *table.rows)
+    widths = [
+        _GAP + max(len(part) for row in lines for part in row[n].split("\n"))
+        for n in range(len(table.header))
+    ]
+    step = max((console.width + _GAP - widths[0]) // min(max(widths[1:]), _WIDEST), 1)
     for start in range(1, len(table.header), step):
         drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        header, *rows = (
-            [row[0], *row[start : start + step]] for row in (table.header, *table.rows)
-        )
-        for title in header:
-            drawn.add_column(Text(printable(title)), overflow="fold")
+        header, *rows = ([row[0], *row[start : start + step]] for row in lines)
+        for n, title in enumerate(header):
+            drawn.add_column(Text(printable(title)), overflow="fold", no_wrap=not n)
         for row in rows:
             drawn.add_row(*(Text(printable(cell)) for cell in row))
         console.print()

@@ -1,11 +1,13 @@
 """Drives the search for an effective length through the ordinary runner and run folder."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
 from builder.case import Plan
 from builder.errors import UserError, log
+from builder.placement import NoRoom
 from builder.planner import Planner
 from builder.quantities import short
 from builder.task import Task
@@ -17,13 +19,13 @@ from needlework.runner.budget import Budget
 from needlework.runner.engine import Runner
 from needlework.runner.solvers import Solver
 from needlework.runner.work import Work, missing, record
-from needlework.search import ladder, search
+from needlework.search import doublings, search, within
 from needlework.store.description import Assignment, Schedule, SearchSettings
 from needlework.store.folder import RunFolder
 
 _DEPTHS = (10, 30, 50, 70, 90)  # for a task that sets none
 _LEAST_ROUND = 5
-_CASES_IF_ALL_PASS = 15  # at each length, at most
+_CASES_TO_PASS = 15  # at one length, with no miss
 
 
 def run_searches(
@@ -36,15 +38,16 @@ def run_searches(
 ) -> None:
     assert task.planner
     planner, runner = task.planner, Runner(folder, budget, options.concurrency)
-    estimates.approve(
-        [_priced(s, max_length, _CASES_IF_ALL_PASS) for s in solvers if s.model], options
-    )
+    lengths = _that_fit(planner, doublings(max_length))
+    round_size = len(_round(planner, max_length, 0))
+    to_pass = math.ceil(_CASES_TO_PASS / round_size) * round_size
+    estimates.approve([_priced(s, lengths, to_pass) for s in solvers if s.model], options)
     schedules = [_resumed(folder, task, solver) for solver in solvers]
     for solver, schedule in zip(solvers, schedules, strict=True):
         schedule["search"] = SearchSettings(
-            max_length=max_length,
-            round_size=len(_round(planner, max_length, 0)),
-            grid_cost_usd=_priced(solver, max_length, GRID_CASES).cost_usd,
+            lengths=lengths,
+            round_size=round_size,
+            grid_cost_usd=_priced(solver, lengths, GRID_CASES).cost_usd,
         )
         # What earlier commands spent counts from the start, before any search is played again.
         built = filter(None, map(folder.record_of, schedule["cases"]))
@@ -69,7 +72,7 @@ def run_searches(
         return outcomes
 
     for solver, schedule in zip(solvers, schedules, strict=True):
-        search(max_length, solver.info.window, task.pass_rate, partial(ask, solver, schedule))
+        search(lengths, solver.info.window, task.pass_rate, partial(ask, solver, schedule))
     if reused:
         log.info(f"Reused {reused:,} stored replies.")
 
@@ -93,6 +96,18 @@ def check_searchable(task: Task, options: Options) -> None:
             raise UserError(f"A search chooses its own cases, so drop --{name.replace('_', '-')}.")
     if options.repeats > 1 or len(task.planner.spec.collections) > 1:
         raise UserError("A search needs independent cases: no --repeats, and one of --collections.")
+
+
+def _that_fit(planner: Planner, lengths: list[int]) -> list[int]:
+    """From the first length that has room for the task's needles."""
+    for n, length in enumerate(lengths[:-1]):
+        try:
+            for plan in _round(planner, length, 0):
+                plan.build()
+        except NoRoom:
+            continue
+        return lengths[n:]
+    return lengths[-1:]
 
 
 def _round(planner: Planner, length: int, number: int) -> list[Plan]:
@@ -121,9 +136,9 @@ def _outcome(folder: RunFolder, plan: Plan, solver: Solver) -> str:
     )
 
 
-def _priced(solver: Solver, max_length: int, cases: int) -> estimates.Estimate:
+def _priced(solver: Solver, lengths: list[int], cases: int) -> estimates.Estimate:
     """So many cases at every length in reach."""
-    lengths = ladder(max_length, solver.info.window)
+    lengths = within(solver.info.window, lengths)
     costs = [solver.model.cost(length, 10) if solver.model else 0.0 for length in lengths]
     total = None if None in costs else cases * sum(filter(None, costs))
     name = f"{solver.info.name}, if it passes everywhere"

@@ -25,7 +25,7 @@ class Planned(TypedDict):
 
 
 class SearchSettings(TypedDict):
-    max_length: int
+    lengths: list[int]
     round_size: int
     grid_cost_usd: float | None
 
@@ -98,7 +98,7 @@ def _checked(given: Any) -> Schedule:
     )
     if search := given.get("search"):
         schedule["search"] = SearchSettings(
-            max_length=int(search["max_length"]),
+            lengths=list(map(int, search["lengths"])),
             round_size=int(search["round_size"]),
             grid_cost_usd=search["grid_cost_usd"],
         )

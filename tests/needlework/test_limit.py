@@ -99,3 +99,9 @@ def test_each_solver_keeps_its_own_search():
         needlework.limit("grid", name, max_length=longest, out="run", no_report=True)
     report = needlework.load("run")
     assert ([s.effective_length for s in report.solvers], report.exit_status) == ([2_000, 4_000], 0)
+
+
+def test_the_search_starts_where_the_needles_fit():
+    options = {"settings": {"decoys": 200}, "max_length": "8k", "no_report": True}
+    [solver] = needlework.limit("grid", "baseline/keyword", **options).solvers
+    assert [rung["length"] for rung in solver.search["rungs"]] == [4_000, 8_000]
