@@ -6,7 +6,7 @@ from needlework.report import significance
 from needlework.report.rates import answered, by_unit
 from needlework.report.results import Entry, Result
 from needlework.report.summary import Summary, cost
-from needlework.report.wording import dollars, listed, span
+from needlework.report.wording import dollars, listed, percent, span
 
 _LEVEL = 0.05
 
@@ -18,7 +18,7 @@ def choose(
     results = {entry.solver.name: entry.scored for entry in entries}
     rivals = [summary for summary in summaries if not summary.control]
     if not rivals:
-        return None, "Only baselines ran. They are controls, with no model behind them."
+        return None, _on_baselines_alone(summaries)
     passing = [each for each in rivals if each.passed and each.complete]
     costs = _shared_costs({s.name: results[s.name] for s in passing if s.cost_usd is not None})
     priced = [each for each in passing if each.name in costs]
@@ -37,6 +37,16 @@ def choose(
     if unfinished := [each.name for each in rivals if not each.complete]:
         claim += f"; {listed(unfinished)} did not finish, so run the same command again"
     return cheapest.name if cheapest else None, claim + "."
+
+
+def _on_baselines_alone(summaries: Sequence[Summary]) -> str:
+    sentence = "Only baselines ran. They are controls, with no model behind them."
+    rates = [each.retrieval["rate"].score for each in summaries if each.retrieval]
+    if measured := [rate for rate in rates if rate is not None]:
+        sentence += (
+            f" So the pass rate applies to retrieval, at its lowest {percent(min(measured))}."
+        )
+    return sentence
 
 
 def _claim(lead: Summary, is_cheapest: bool, passing: list[Summary], rivals: list[Summary]) -> str:

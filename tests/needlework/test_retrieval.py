@@ -93,7 +93,8 @@ def test_retrieval_gates_the_exit_status_and_all_or_nothing_says_what_to_check(c
     assert (everything.exit_status, nothing.exit_status) == (0, 1)
     assert "--top-k" in everything.solvers[0].findings[0].advice
     assert nothing.solvers[0].findings[0].name == "everything fails"
-    assert retrieve("own.py:EndsOnly", "baseline/keyword", depths=50).exit_status == 1
+    behind = retrieve("own.py:EndsOnly", "baseline/keyword", depths=50)
+    assert (behind.exit_status, "applies to retrieval" in behind.verdict) == (1, True)
     assert capsys.readouterr().out == ""
 
 
