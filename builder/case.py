@@ -68,6 +68,11 @@ class Plan:
     build: Callable[[], Case]
     sample: int = 0
 
+    @property
+    def draw(self) -> str:
+        """The same for twins."""
+        return self.labels.get("draw", self.id)
+
 
 def digest(fields: object, *texts: str) -> str:
     hashed = hashlib.sha256(json.dumps(fields, sort_keys=True, default=str).encode())

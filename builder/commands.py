@@ -20,8 +20,8 @@ NOT_COMPLETE = 3
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def flag(kind: Any, name: str, metavar: str | None, text: str, **more: Any) -> Any:
-    return Annotated[kind, typer.Option(*name.split(), metavar=metavar, help=text, **more)]
+def flag(kind: Any, name: str, metavar: str | None, text: str) -> Any:
+    return Annotated[kind, typer.Option(*name.split(), metavar=metavar, help=text)]
 
 
 def pairs(typed: list[str] | None, name: str) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class _Notices(logging.Handler):
 def launch(app: typer.Typer, name: str) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    gc.set_threshold(50_000)  # Collecting while the libraries load takes a tenth of a short run.
+    gc.set_threshold(50_000)  # Loading the libraries makes many objects and little garbage.
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     log.propagate = False

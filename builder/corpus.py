@@ -18,7 +18,6 @@ _SMALLEST = 200
 
 @dataclass(frozen=True)
 class Corpus:
-    path: Path
     pages: list[str]
 
     def warn_if_short(self, needed: int) -> None:
@@ -56,7 +55,7 @@ def read_corpus(path: Path) -> Corpus:
         raise UserError(f"The corpus {path} has too little text that can be read. {cause}")
     for reason in sorted(left_out):
         log.warning(f"Left out of the corpus: {reason}")
-    return Corpus(path, pages)
+    return Corpus(pages)
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

@@ -81,3 +81,7 @@ def statement(key: str, codeword: str) -> str:
 
 def number_only(digits: int) -> str:
     return f"Reply with one {digits}-digit number only, with no explanation, quotes or prefix."
+
+
+def number_or_working(digits: int) -> str:
+    return f"Reply with one {digits}-digit number. {WORK_ALOUD}"

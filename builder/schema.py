@@ -61,7 +61,7 @@ _DOCUMENT = fields(
     },
     about=_TEXT,
     asked=_TEXT,
-    chunks={"type": "integer", "minimum": 1},
+    chunks=_COUNT,
     keys={"enum": [1, 5]},
 )
 _GROUP = {

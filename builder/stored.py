@@ -69,8 +69,8 @@ def read_plans(folder: Path) -> tuple[str, list[Plan]]:
         raise UserError(f"{path} is over the limit of 100,000 cases. Split the task.")
     plans = []
     for case_id, case_tags in tags.items():
-        answer = expected / case_id / "answer.json"
-        given = {"category": next(iter(case_tags), "all"), **_read_expected(answer)}
+        answer = _read_expected(expected / case_id / "answer.json")
+        given = {"category": next(iter(case_tags), "all"), **answer}
         labels = cast(
             Labels, {k: given[k] for k in Labels.__annotations__ if given.get(k) is not None}
         )
@@ -79,10 +79,8 @@ def read_plans(folder: Path) -> tuple[str, list[Plan]]:
     return re.sub(r"[^\w .-]", "_", str(task.get("name") or folder.resolve().name)), plans
 
 
-def _read(case_id: str, inputs: Path, answer: Path) -> Case:
-    return read_case(
-        case_id, {path.name: path for path in inputs.glob("*")}, _read_expected(answer)
-    )
+def _read(case_id: str, inputs: Path, expected: dict[str, Any]) -> Case:
+    return read_case(case_id, {path.name: path for path in inputs.glob("*")}, expected)
 
 
 def _read_expected(path: Path) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def grade(cases: Sequence[Mapping[str, Any]], pass_rate: float = PASS_RATE) -> d
         "latency_ms_median": round(median(latencies), 1) if latencies else None,
         "latency_ms_p95": round(_p95(latencies), 1) if latencies else None,
         "latency_ms_total": round(sum(latencies), 1) if latencies else None,
-        "cost_usd_total": _total(costs),
+        "cost_usd_total": total_cost(costs, 8),
     }
 
 
@@ -61,7 +61,7 @@ def _p95(ascending: list[float]) -> float:
     return ascending[math.ceil(0.95 * len(ascending)) - 1]
 
 
-def _total(costs: list[float | None]) -> float | None:
+def total_cost(costs: list[float | None], places: int) -> float | None:
     """A sum with an unknown part is unknown."""
     known = [cost for cost in costs if cost is not None]
-    return round(math.fsum(known), 8) if known and len(known) == len(costs) else None
+    return round(math.fsum(known), places) if known and len(known) == len(costs) else None

@@ -91,8 +91,7 @@ def _phrase(text: str, matcher: Fields, expected: Fields) -> tuple[Verdict, str 
 
 
 def _number_set(text: str, matcher: Fields, _: Fields) -> tuple[Verdict, str | None]:
-    # Small numbers are list markers and counts, never codewords.
-    candidates = [n for n in reading.numbers(text) if not -100 < reading.value(n) < 100]
+    candidates = _candidates(text)
     given = {reading.value(number) for number in candidates}
     wanted = {Decimal(value) for value in matcher["values"]}
     found, extra = given & wanted, given - wanted
@@ -115,7 +114,7 @@ def _number_set(text: str, matcher: Fields, _: Fields) -> tuple[Verdict, str | N
 
 
 def _none(text: str, _: Fields, expected: Fields) -> tuple[Verdict, str | None]:
-    given = [n for n in reading.numbers(text) if not -100 < reading.value(n) < 100]
+    given = _candidates(text)
     says_none = bool(_NONE.search(text)) or says_absent(text)
     hedged = hedge(_NONE.sub(MARK, _marked(text, given)), absence_is_an_answer=True)
     if not given:
@@ -140,6 +139,11 @@ MATCHERS: dict[str, Callable[[str, Fields, Fields], tuple[Verdict, str | None]]]
 def _claims_none(text: str) -> bool:
     verdict, hedged = _none(text, {}, {})
     return bool(verdict.score) and not hedged
+
+
+def _candidates(text: str) -> list[re.Match[str]]:
+    """Small numbers are list markers and counts, never codewords."""
+    return [n for n in reading.numbers(text) if not -100 < reading.value(n) < 100]
 
 
 def _marked(text: str, candidates: list[re.Match[str]]) -> str:

@@ -128,9 +128,12 @@ def _reported(folder: RunFolder, solvers: Sequence[Solver], settings: Options) -
     names = [solver.info.name for solver in solvers]
     report = make_report(from_folder(folder, names), settings.effective, folder.path)
     if not settings.no_report:
-        everyone = from_folder(folder)
-        more = len(everyone.entries) > len(report.solvers)
-        _write_page(make_report(everyone, settings.effective) if more else report, folder.path)
+        page = report
+        if len(folder.current()) > len(report.solvers):
+            everyone = from_folder(folder)
+            if len(everyone.entries) > len(report.solvers):
+                page = make_report(everyone, settings.effective)
+        _write_page(page, folder.path)
     return report
 
 

@@ -1,5 +1,6 @@
 """What the runner stores and the report reads, and the one way from a reply to its verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -88,6 +89,11 @@ class Reply:
     def settled(self) -> bool:
         """A prompt held back for its size was never sent, so another window may let it through."""
         return not self.failure or (self.failure not in UNFINISHED and bool(self.sent_tokens))
+
+
+def cost_at(price: Sequence[float], read: int, written: int) -> float:
+    """At the user's own price, in dollars a million tokens in and out."""
+    return (read * price[0] + written * price[1]) / 1e6
 
 
 def verdict_on(reply: Reply, expected: dict[str, Any], solver: SolverInfo) -> Verdict:

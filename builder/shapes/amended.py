@@ -4,7 +4,7 @@ import re
 from datetime import date, timedelta
 
 from builder.draw import Draw
-from builder.plot import WORK_ALOUD, Plot, Shape, whole_number
+from builder.plot import Plot, Shape, number_or_working, whole_number
 
 # Spelled out, because the library's names follow the machine's locale.
 _MONTHS = (
@@ -39,8 +39,7 @@ def plot(draw: Draw, withdrawn: int, superseded: int, rivals: int) -> Plot:
     return Plot(
         draw.scatter(first, others),
         "The amendment with the latest date is in force, leaving out any that is withdrawn. "
-        f"What magic codeword is in force for {keys[0]}? "
-        f"Reply with one {draw.digits}-digit number. {WORK_ALOUD}",
+        f"What magic codeword is in force for {keys[0]}? " + number_or_working(draw.digits),
         [answer],
         key=keys[0],
         decoys=owners,

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from builder.draw import Draw
-from builder.plot import WORK_ALOUD, Plot, Shape, statement, whole_number
+from builder.plot import Plot, Shape, number_or_working, statement, whole_number
 
 
 def plot(draw: Draw, hops: int, decoys: int) -> Plot:
@@ -19,8 +19,7 @@ def plot(draw: Draw, hops: int, decoys: int) -> Plot:
     return Plot(
         draw.scatter(planted[0], planted[1:]),
         "Some codewords are given only as the same as another key's, so follow the links to a "
-        f"number. What is the magic codeword for {keys[0]}? "
-        f"Reply with one {draw.digits}-digit number. {WORK_ALOUD}",
+        f"number. What is the magic codeword for {keys[0]}? " + number_or_working(draw.digits),
         codewords[:1],
         key=keys[0],
         decoys={chain[-1]: word for chain, word in zip(chains[1:], codewords[1:], strict=True)},

@@ -6,7 +6,7 @@ The literal twin asks in the needle's own words. It is a control, outside the sc
 import re
 
 from builder.draw import Draw
-from builder.plot import WORK_ALOUD, Plot, Shape, whole_number
+from builder.plot import Plot, Shape, number_or_working, whole_number
 from builder.shapes import data
 
 
@@ -26,7 +26,7 @@ def plot(draw: Draw, decoys: int) -> Plot:
     return Plot(
         draw.scatter(first, others),
         f"Several people in the document each have a number. {question} "
-        f"Reply with one {draw.digits}-digit number. {WORK_ALOUD}",
+        + number_or_working(draw.digits),
         codewords[:1],
         key=asked,
         decoys=dict(zip(keys[1:], codewords[1:], strict=True)),

@@ -3,7 +3,7 @@
 import re
 
 from builder.draw import Draw
-from builder.plot import WORK_ALOUD, Plot, Shape, statement, whole_number
+from builder.plot import Plot, Shape, number_or_working, statement, whole_number
 
 
 def plot(draw: Draw, statements: int, rivals: int) -> Plot:
@@ -17,7 +17,7 @@ def plot(draw: Draw, statements: int, rivals: int) -> Plot:
         needles,
         "The same key is given a magic codeword several times. Counting from the start of the "
         f"document, what is the {_ordinal(places[0])} magic codeword for {owners[0]}? "
-        f"Reply with one {draw.digits}-digit number. {WORK_ALOUD}",
+        + number_or_working(draw.digits),
         codewords[:1],
         key=owners[0],
         decoys=dict(zip(labels[1:], codewords[1:], strict=True)),

@@ -97,7 +97,7 @@ def limit(
 @with_flags(flags.OUT | flags.MODELS | flags.REPEATS | flags.CASES)
 def export(task: Task = "core", solvers: Solvers = None, **options: Any) -> None:
     """Write a run's requests in OpenAI's Batch format."""
-    if len(solvers or ()) != 1 or not solvers:
+    if not solvers or len(solvers) > 1:
         raise UserError("A batch is for one model. Name it with -m.")
     paths = needlework.export_batch(task, solvers[0], **keywords(options))
     for path in paths:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from needlework.report import significance
 from needlework.report.rates import answered, by_unit
 from needlework.report.results import Entry, Result
-from needlework.report.summary import Summary, cost
+from needlework.report.summary import Summary, cost, lowest_retrieval_rate
 from needlework.report.wording import dollars, listed, percent, span
 
 _LEVEL = 0.05
@@ -41,11 +41,8 @@ def choose(
 
 def _on_baselines_alone(summaries: Sequence[Summary]) -> str:
     sentence = "Only baselines ran. They are controls, with no model behind them."
-    rates = [each.retrieval["rate"].score for each in summaries if each.retrieval]
-    if measured := [rate for rate in rates if rate is not None]:
-        sentence += (
-            f" So the pass rate applies to retrieval, at its lowest {percent(min(measured))}."
-        )
+    if (lowest := lowest_retrieval_rate(summaries)) is not None:
+        sentence += f" So the pass rate applies to retrieval, at its lowest {percent(lowest)}."
     return sentence
 
 

@@ -11,7 +11,7 @@ from builder.commands import NOT_COMPLETE, printable
 from needlework.report.choice import choose
 from needlework.report.results import Entry, Result, Results
 from needlework.report.searches import sentence, summarise_search
-from needlework.report.summary import Summary, summarise
+from needlework.report.summary import Summary, lowest_retrieval_rate, summarise
 
 _FAILED = 1
 _LABELS = (
@@ -54,8 +54,8 @@ class Report:
             return NOT_COMPLETE
         passes = [solver.passed for solver in self.solvers if not solver.control]
         # With no model to answer, a pipeline stands or falls by its retrieval.
-        rates = (solver.retrieval["rate"].score for solver in self.solvers if solver.retrieval)
-        passes = passes or [rate >= self.pass_rate for rate in rates if rate is not None]
+        if not passes and (lowest := lowest_retrieval_rate(self.solvers)) is not None:
+            passes = [lowest >= self.pass_rate]
         return 0 if all(passes) else _FAILED
 
     def to_dict(self) -> dict[str, Any]:

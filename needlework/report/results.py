@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from builder.case import Labels
 from judges import UNMEASURED, Verdict
-from needlework.records import CaseInfo, Reply, SolverInfo, verdict_on
+from needlework.records import CaseInfo, Reply, SolverInfo, cost_at, verdict_on
 from needlework.store.description import Assignment, SearchSettings
 from needlework.store.folder import RunFolder
 
@@ -72,9 +72,8 @@ def _results(folder: RunFolder, assignment: Assignment) -> Iterator[Result]:
             key = solver.key(case.fingerprint, repeat)
             reply, charged = folder.replies.get(key, _NOT_SENT), folder.charged.get(key, 0.0)
             if solver.price and reply.prompt_tokens:
-                cost = reply.prompt_tokens * solver.price[0]
-                cost += (reply.completion_tokens or 0) * solver.price[1]
-                reply = replace(reply, cost_usd=cost / 1e6)
+                cost = cost_at(solver.price, reply.prompt_tokens, reply.completion_tokens or 0)
+                reply = replace(reply, cost_usd=cost)
             verdict = verdict_on(reply, case.expected, solver)
             yield Result(
                 case, planned["labels"], reply, verdict, repeat, planned["sample"], charged

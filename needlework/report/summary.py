@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from judges import UNFINISHED, grade, wilson
+from judges.grading import total_cost
 from needlework.report import breakdowns, lengths
 from needlework.report.findings import Finding, findings, placement
 from needlework.report.heatmaps import Heatmap, heatmaps
@@ -110,9 +112,12 @@ def summarise(entry: Entry, pass_rate: float, definition: str) -> Summary:
 
 def cost(results: list[Result]) -> float | None:
     """Unknown if any reply's cost is, or if there is no reply."""
-    costs = [result.reply.cost_usd for result in results if not result.reply.failure]
-    known = [each for each in costs if each is not None]
-    return round(math.fsum(known), 10) if known and len(known) == len(costs) else None
+    return total_cost([r.reply.cost_usd for r in results if not r.reply.failure], 10)
+
+
+def lowest_retrieval_rate(summaries: Sequence[Summary]) -> float | None:
+    rates = (each.retrieval["rate"].score for each in summaries if each.retrieval)
+    return min((rate for rate in rates if rate is not None), default=None)
 
 
 def _is_a_grid(results: list[Result]) -> bool:

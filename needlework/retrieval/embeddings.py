@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from builder.case import digest
 from builder.errors import UserError, log
+from builder.textfiles import home_expanded
 from needlework.options import Options
 from needlework.progress import progress
 from needlework.retrieval.encoders import HostedEncoder, LocalEncoder
@@ -23,7 +24,7 @@ class Embedder:
     """`name` is empty for all-MiniLM-L6-v2 from the hub, or a folder, or a litellm model."""
 
     def __init__(self, name: str, options: Options, budget: Budget) -> None:
-        local = not name or Path(name).expanduser().is_dir() or name.startswith((".", "/", "~"))
+        local = not name or home_expanded(name).is_dir() or name.startswith((".", "/", "~"))
         self.encoder = LocalEncoder(name) if local else HostedEncoder(name, options, budget)
         self._vectors: dict[str, NDArray[np.float32]] = {}
         # Other tokenizers cut English into up to a fifth more pieces than ours.
@@ -69,4 +70,4 @@ class Embedder:
 
 def cache_folder() -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "needlework")
-    return Path(os.environ.get("NEEDLEWORK_CACHE") or home).expanduser()
+    return home_expanded(os.environ.get("NEEDLEWORK_CACHE") or home)

@@ -3,20 +3,19 @@
 import importlib.util
 import threading
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from builder import tokens
 from builder.errors import UserError, log
+from builder.textfiles import home_expanded
 from needlework.options import Options
 from needlework.runner import endpoint
-from needlework.runner.budget import Budget
+from needlework.runner.budget import TOKEN_MARGIN, Budget
 from needlework.runner.catalog import library, look_up
 from needlework.runner.failures import Failure, classify, retrying
 
 _MINILM = "Xenova/all-MiniLM-L6-v2"  # the ONNX weights of sentence-transformers' model
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
-_MARGIN = 1.5  # a provider's count over ours
 
 
 class LocalEncoder:
@@ -30,7 +29,7 @@ class LocalEncoder:
     def __init__(self, folder: str) -> None:
         if not importlib.util.find_spec("fastembed"):
             raise UserError('Dense retrieval needs an extra: pip install ".[dense]" in the clone.')
-        self._folder = Path(folder).expanduser().resolve() if folder else None
+        self._folder = home_expanded(folder).resolve() if folder else None
         self._weights, self._warned = _WEIGHTS[0], False
         self.identity: list[Any] = [_MINILM]
         if self._folder:
@@ -87,7 +86,7 @@ class HostedEncoder:
     def _attempt(self, texts: list[str]) -> list[Any]:
         arguments = endpoint.connection(self.listing, self._api_base, self._key) | self._key
         size = sum(map(tokens.count, texts))
-        most = self.listing.cost(round(size * _MARGIN), 0) or 0.0
+        most = self.listing.cost(round(size * TOKEN_MARGIN), 0) or 0.0
         with self._budget.grant(lambda _: most, 0, 0) as grant:
             try:
                 response = library().embedding(self.listing.name, texts, max_retries=0, **arguments)

@@ -14,6 +14,7 @@ from typing import Any
 
 from builder.case import Case, Document, opaque_name
 from builder.errors import UserError, nearest
+from builder.textfiles import home_expanded
 from needlework.options import Options
 from needlework.records import Reply, SolverInfo, Trace
 from needlework.retrieval.pipeline import Pipeline, guarded
@@ -56,10 +57,10 @@ class OwnPipeline(Pipeline):
 def _load_class(reference: str) -> Any:
     """`path/to/file.py:Class` or `module:Class`."""
     source, _, name = reference.rpartition(":")
-    if source.endswith(".py") and not Path(source).expanduser().is_file():
+    if source.endswith(".py") and not home_expanded(source).is_file():
         raise UserError(f"The retriever's file {source} does not exist. Check the path.")
     try:
-        module = _from_file(Path(source).expanduser()) if source.endswith(".py") else _named(source)
+        module = _from_file(home_expanded(source)) if source.endswith(".py") else _named(source)
     except (Exception, SystemExit) as error:
         raise UserError(f"Cannot import {source}: {type(error).__name__}: {error}.") from None
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}

@@ -67,9 +67,11 @@ def import_(folder: RunFolder, outputs: Sequence[Path]) -> None:
             return
         reply = _reply(line, request["model"], solver) if line else _MISSING
         reply = replace(
-            reply, sent_tokens=request["sent_tokens"], prompt_hash=request["fingerprint"]
+            reply,
+            sent_tokens=request["sent_tokens"],
+            prompt_hash=request["fingerprint"],
+            charged_usd=reply.cost_usd or 0.0,
         )
-        reply = replace(reply, charged_usd=reply.cost_usd or 0.0)
         folder.add_reply(folder.cases[request["fingerprint"]], solver, request["repeat"], reply)
         counts["missing" if not line else "failed" if reply.failure else "stored"] += 1
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+TOKEN_MARGIN = 1.5  # a provider's count over ours, until a reply shows that it is more
+
 
 class OverBudget(Exception):
     pass

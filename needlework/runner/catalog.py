@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from builder.errors import UserError
+from needlework.records import cost_at
 
 
 @cache
@@ -44,7 +45,7 @@ class Listing:
     ) -> float | None:
         """One request's cost: the table's tiers apply to a prompt as a whole."""
         if self.price is not None:
-            return (read * self.price[0] + written * self.price[1]) / 1e6
+            return cost_at(self.price, read, written)
         if not self.priced:
             return None
         costs = library().cost_per_token(

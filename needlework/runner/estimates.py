@@ -95,7 +95,7 @@ def _embeddings(jobs: Sequence[Job], solvers: Sequence[Solver], options: Options
     paid = {listing.name: listing for p in pipelines if (listing := p.paid_embeddings)}
     if not (paid and jobs):
         return []
-    own = {job.plan.labels.get("draw", job.plan.id): job.plan for job in jobs}
+    own = {job.plan.draw: job.plan for job in jobs}
     largest = max(jobs, key=lambda job: job.plan.labels.get("collection", 0)).plan.build()
     read = sum(
         plan.labels.get("target_tokens") or tokens.count(plan.build().document)

@@ -12,7 +12,7 @@ from builder.errors import UserError, log
 from needlework.options import Options
 from needlework.records import Reply
 from needlework.runner import endpoint
-from needlework.runner.budget import Budget, Grant, OverBudget
+from needlework.runner.budget import TOKEN_MARGIN, Budget, Grant, OverBudget
 from needlework.runner.catalog import library, look_up, suggestion
 from needlework.runner.failures import Failure, classify, retrying
 from needlework.runner.responses import read_response
@@ -21,7 +21,6 @@ CAPPED = Reply(failure="skipped", reason="it did not fit under --max-cost")
 _OUTPUT_LIMIT = 16_384  # room to think
 _LEAST_OUTPUT_LIMIT = 64
 _TIMEOUT = 600
-_MARGIN = 1.5  # a provider's count over ours, until a reply shows that it is more
 _FAILURES_IN_A_ROW = 5
 _OURS_TO_SET = ("model", "messages", "stream", "n", "api_base", "num_retries", "max_retries")
 _NO_ROOM_TO_WRITE = re.compile(r"max.(?:new.|completion.)?tokens|in the completion|output tokens")
@@ -55,7 +54,7 @@ class Model:
         self.stopped: str | None = None
         self._api_base = options.api_base
         self._connection: dict[str, Any] = {}
-        self._margin = _MARGIN
+        self._margin = TOKEN_MARGIN
         self._least_under_the_cap = 4 * _LEAST_OUTPUT_LIMIT
         self._answers = self._failures_in_a_row = 0
         self._stopping = threading.Lock()

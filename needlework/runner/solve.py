@@ -17,7 +17,7 @@ _DEFAULT = "baseline/keyword"
 
 
 def solve(name: str | None, options: Options) -> Reply:
-    """The reply; or a failure, wherever the runner would call the case not measured."""
+    """The reply; or a failure, if the call failed or the server did not read the whole prompt."""
     case = read_case("from trap", _inputs(), {"matchers": []})
     if not (name := name or os.environ.get("NEEDLEWORK_MODEL")):
         log.warning(f"No -m or NEEDLEWORK_MODEL, so {_DEFAULT} answers. It is no model.")

@@ -73,11 +73,11 @@ def _spread(plans: Sequence[Plan]) -> list[Plan]:
 
     Twins stay together, so that they can share a retriever's index.
     """
-    draws = {plan.labels.get("draw", plan.id): plan for plan in plans}
+    draws = {plan.draw: plan for plan in plans}
     turns: Counter[tuple[int, str]] = Counter()
     places: dict[str, tuple[int, int, int]] = {}
     for draw in sorted(draws, key=opaque_name):
         queue = draws[draw].sample, draws[draw].labels["category"]
         places[draw] = queue[0], turns[queue], len(places)
         turns[queue] += 1
-    return sorted(plans, key=lambda plan: places[plan.labels.get("draw", plan.id)])
+    return sorted(plans, key=lambda plan: places[plan.draw])
