@@ -22,7 +22,8 @@ def wrong(request):
 
 
 def test_the_limit_is_found_on_fresh_balanced_cases_and_resumes_for_free(provider):
-    report = search(provider, wrong, no_report=False)
+    # One at a time, so that the first row stored is that of the first request.
+    report = search(provider, wrong, no_report=False, concurrency=1)
     [solver], sent = report.solvers, len(provider.requests)
     assert (solver.effective_length, solver.search["bracket"]) == (4_000, (4_000, 8_000))
     assert (solver.search["limited_by"], solver.window, report.exit_status) == ("model", 128_000, 0)
