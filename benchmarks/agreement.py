@@ -119,7 +119,7 @@ def judged(rows: Sequence[Row], request: Request, out: Path) -> list[bool | None
     plans = {prompt: one_question(prompt) for prompt in prompts}
     with locked(out) as folder:
         work = own_workload(folder, solver)
-        run_policy(Fixed([work], [*plans.values()]), Estimator(None), request.options)
+        run_policy(Fixed({work: [*plans.values()]}), Estimator(None), request.options)
         replies = [work.look_up(plans[prompt].cases[0]) for prompt in prompts]
     return [read_verdict(reply)[0] if reply else None for reply in replies]
 

@@ -6,23 +6,24 @@ from typing import Any, TypeAlias
 
 from builder.spec import quantities
 from builder.support.errors import UserError
-from builder.support.textfiles import home_expanded
-from needlework.analysis.comparison import Comparison
+from builder.support.textfiles import home_expanded, write_whole
+from needlework.analysis.comparison import Comparison, compare_runs
 from needlework.analysis.folders import reported_solver_runs
-from needlework.analysis.report import Report
+from needlework.analysis.report import Report, analyse
 from needlework.drafts import Drafted, draft_questions
-from needlework.evaluation import folder_for, judge_stored, prepare_run, prepare_search
+from needlework.evaluation import Evaluation, folder_for, judge_stored
 from needlework.interop.cases import lines_of
-from needlework.interop.replies import Replies, answered, read_replies, store
-from needlework.interop.runs import compared_solver_runs
-from needlework.reports import comparison_of, report_on, reported
+from needlework.interop.replies import Replies, matched, read_replies, store
+from needlework.interop.runs import compared_solver_runs, read_pair, read_runs
+from needlework.render.changes import as_junit
+from needlework.reports import published, reported
 from needlework.request import Request
 from needlework.runner import batches
 from needlework.runner.choose import Choose
 from needlework.runner.closed_book import ClosedBookFirst
 from needlework.runner.estimates import Estimate
 from needlework.runner.limit import Limit
-from needlework.runner.policy import AllCases
+from needlework.runner.policy import all_cases
 from needlework.runner.work import everything, plans_for
 from needlework.store.folder import locked, opened
 
@@ -32,14 +33,14 @@ Solvers: TypeAlias = Any
 
 def run(task: str | Path | None = None, solvers: Solvers = (), **options: Any) -> Report:
     """Asks each solver for every reply that the run folder lacks, and reports on those solvers."""
-    return prepare_run(Request("run", options), task, solvers).run(AllCases)
+    return Evaluation(Request("run", options), task, solvers).run(all_cases)
 
 
 def estimate(
     task: str | Path | None = None, solvers: Solvers = (), **options: Any
 ) -> list[Estimate]:
     """What each model would read and cost. Needs no key, and sends nothing."""
-    evaluation = prepare_run(Request("estimate", options), task, solvers)
+    evaluation = Evaluation(Request("estimate", options), task, solvers)
     loaded, estimator = evaluation.task, evaluation.estimator
     work = {each: everything(plans_for(each, loaded), each) for each in evaluation.solvers}
     with loaded.tokenizer.in_use():
@@ -48,16 +49,15 @@ def estimate(
 
 def limit(task: str | Path | None = None, solvers: Solvers = (), **options: Any) -> Report:
     """Searches for each solver's effective length, up to `max_length` tokens (1m by default)."""
-    evaluation = prepare_search(Request("limit", options), task, solvers)
+    evaluation = Evaluation(Request("limit", options), task, solvers)
     longest = quantities.lengths(evaluation.options.max_length or "1m", "--max-length")[-1]
-    return evaluation.run(
-        partial(Limit, estimator=evaluation.estimator, max_length=longest), "-limit"
-    )
+    search = partial(Limit, estimator=evaluation.estimator, max_length=longest)
+    return evaluation.run(search, "-limit")
 
 
 def choose(task: str | Path | None = None, solvers: Solvers = (), **options: Any) -> Report:
     """Finds the cheapest solver that passes at each length, and asks no more than that takes."""
-    evaluation = prepare_search(Request("choose", options), task, solvers)
+    evaluation = Evaluation(Request("choose", options), task, solvers)
     search = partial(Choose, estimator=evaluation.estimator, options=evaluation.options)
     return evaluation.run(partial(ClosedBookFirst, search=search))
 
@@ -79,12 +79,16 @@ def compare(
     Its page goes to `out`, or else into the later run's folder.
     """
     request = Request("compare", options)
-    earlier, later = home_expanded(before), home_expanded(after or before)
-    if request.options.judge:
-        for run, solver_runs in compared_solver_runs(earlier, later):
-            with locked(run) as stored:
-                judge_stored(stored, solver_runs, request)
-    return comparison_of(earlier, later, home_expanded(out) if out else None, request.options)
+    paths, settled = (home_expanded(before), home_expanded(after or before)), request.options
+    for run, solver_runs in compared_solver_runs(*paths) if settled.judge else ():
+        with locked(run) as stored:
+            judge_stored(stored, solver_runs, request)
+    earlier, later = read_pair(*paths)
+    comparison = compare_runs(earlier, later, settled.max_drop)
+    if settled.junit:
+        write_whole(home_expanded(settled.junit), as_junit(comparison).encode())
+    folder = home_expanded(out) if out else next(iter(later.folders), None)
+    return published(comparison, None if settled.no_report else folder)
 
 
 def load(*runs: str | Path, out: str | Path | None = None, **options: Any) -> Report:
@@ -92,11 +96,12 @@ def load(*runs: str | Path, out: str | Path | None = None, **options: Any) -> Re
     if not runs:
         raise UserError("Name at least one run.")
     request = Request("report", options)
-    for run in map(home_expanded, runs if request.options.judge else ()):
+    paths, settled = [home_expanded(each) for each in runs], request.options
+    for run in paths if settled.judge else ():
         with locked(opened(run).path) as stored:
             judge_stored(stored, reported_solver_runs(stored), request)
-    folder = home_expanded(out) if out else None
-    return report_on([home_expanded(each) for each in runs], request.options, folder)
+    report = analyse(read_runs(paths, settled.pass_rate), settled.effective)
+    return published(report, home_expanded(out) if out else None)
 
 
 def export_batch(task: str | Path | None = None, model: Solvers = (), **options: Any) -> list[Path]:
@@ -104,11 +109,11 @@ def export_batch(task: str | Path | None = None, model: Solvers = (), **options:
     request = Request("export", options)
     if not (model or request.config.solvers):
         raise UserError("A batch is for a model. Name it with -m.")
-    evaluation = prepare_run(request, task, model)
+    evaluation = Evaluation(request, task, model)
     for solver in evaluation.solvers:
         batches.check_exportable(solver, capped=evaluation.options.max_cost is not None)
     with evaluation.folder() as folder:
-        policy = AllCases(folder, evaluation.task, evaluation.solvers)
+        policy = all_cases(folder, evaluation.task, evaluation.solvers)
         workloads = [*policy.work.values()]
         return batches.export(
             workloads, policy.expected(), evaluation.estimator, evaluation.options
@@ -138,7 +143,7 @@ def score(
     given = read_replies(replies)
     request = Request("score", options)
     loaded, settled = request.load_task(task), request.options
-    results = answered(lines_of(loaded, settled), given, loaded.name)
+    results = matched(lines_of(loaded, settled), given, loaded.name)
     with folder_for(loaded, settled.out) as folder:
         stored = [store(folder, loaded, name.strip(), results)]
         judge_stored(folder, stored, request)

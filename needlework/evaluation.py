@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from builder.planting.group_sets import SUGGESTED
@@ -15,7 +14,7 @@ from builder.task import BUILT_IN, Searchers, Task, from_recipe
 from judges.grading import PASS_RATE
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import Rule, default_margin
-from needlework.options import FLAGS, Options
+from needlework.options import FLAGS
 from needlework.reports import reported
 from needlework.request import Request
 from needlework.request.named_solvers import NamedSolvers
@@ -23,8 +22,8 @@ from needlework.request.remote import GitUrl
 from needlework.retrievers.own import OwnIndex
 from needlework.retrievers.registry import own_index
 from needlework.runner.estimates import Estimator
-from needlework.runner.judge import Stored, WithJudge
-from needlework.runner.policy import MakePolicy, run_policy
+from needlework.runner.judge import WithJudge
+from needlework.runner.policy import Fixed, MakePolicy, run_policy
 from needlework.runner.work import pick_series
 from needlework.settings import named_in_errors
 from needlework.solvers.base import Solver
@@ -36,31 +35,44 @@ from needlework.store.folder import DESCRIPTION, RunFolder, locked
 _MEANING_THE_GRID = "shape settings depths corpus questions language per_document".split()
 
 
-class Evaluation(Struct, frozen=True):
+class Evaluation:
     """A task and its solvers, ready for a policy."""
 
-    task: Task
-    solvers: list[Solver]
-    options: Options
-    command: list[str]  # its words, with no secrets
-    judge: Solver | None
-    estimator: Estimator
+    def __init__(self, request: Request, named: str | Path | None, given: object) -> None:
+        is_a_search = request.command in ("choose", "limit")
+        default, searchers = _default_task(request), _searchers(request, given)
+
+        def load() -> Task:
+            task = request.load_task(named, default, searchers)
+            return _plannable(task) if is_a_search else task
+
+        self.task = load()
+        # A conversation has strategies to search, though none is named.
+        is_named = given or request.options.retrievers or request.config.solvers
+        if is_a_search and not (is_named or _in_turns(self.task)):
+            raise UserError("A search needs a solver. Name one with -m.")
+        self._command = request.words(request.task(named, default), given)
+        self.solvers = _solvers(request, given, self.task)
+        if request.command == "choose" and (sharing := _sharing(request, self.task, self.solvers)):
+            request.options = request.options.model_copy(update={"per_document": sharing})
+            self.task = load()
+        self.options, self._judge = request.options, _judge(request)
+        could_share = not is_a_search and self.task.could_share_documents
+        self.estimator = Estimator(self.options.reply_tokens, could_share=could_share)
 
     def run(self, make_policy: MakePolicy, folder_suffix: str = "") -> Report:
         with self.folder(folder_suffix) as folder:
             policy = make_policy(folder, self.task, self.solvers)
-            if self.judge:
-                policy = WithJudge(policy, folder, self.judge)
+            if self._judge:
+                policy = WithJudge(policy, folder, self._judge)
             return reported(folder, run_policy(policy, self.estimator, self.options), self.options)
 
     @contextmanager
     def folder(self, suffix: str = "") -> Iterator[RunFolder]:
         """The locked run folder, in which each solver has been given its series of replies."""
-        with (
-            folder_for(self.task, self.options.out, suffix) as folder,
-            self.task.tokenizer.in_use(),
-        ):
-            pick_series(folder, self.solvers, self.command, fresh=self.options.fresh)
+        task, options = self.task, self.options
+        with folder_for(task, options.out, suffix) as folder, task.tokenizer.in_use():
+            pick_series(folder, self.solvers, self._command, fresh=options.fresh)
             yield folder
 
 
@@ -83,34 +95,11 @@ def _usual_folder(task: Task, suffix: str) -> Path:
     return own if is_there and other != task.source else usual
 
 
-def prepare_run(request: Request, named: str | Path | None, given: object) -> Evaluation:
-    """For a command whose cases are all known beforehand."""
-    task = request.load_task(named, searchers=_searchers(request, given))
-    words = request.words(request.task(named), given)
-    solvers = _solvers(request, given, task)
-    estimator = Estimator(request.options.reply_tokens, could_share=task.could_share_documents)
-    return Evaluation(task, solvers, request.options, words, _judge(request), estimator)
-
-
-def prepare_search(request: Request, named: str | Path | None, given: object) -> Evaluation:
-    """For one that picks its cases as it goes."""
-    default = _default_for_choose(request.options) if request.command == "choose" else "grid"
-    searchers = _searchers(request, given)
-    task = _plannable(request.load_task(named, default, searchers))
-    # A conversation has strategies to search, though none is named.
-    if not (given or request.options.retrievers or request.config.solvers or _in_turns(task)):
-        raise UserError("A search needs a solver. Name one with -m.")
-    words = request.words(request.task(named, default), given)
-    solvers = _solvers(request, given, task)
-    if request.command == "choose" and (per_document := _sharing(request, task, solvers)):
-        request.options = request.options.model_copy(update={"per_document": per_document})
-        task = _plannable(request.load_task(named, default, searchers))
-    estimator = Estimator(request.options.reply_tokens)
-    return Evaluation(task, solvers, request.options, words, _judge(request), estimator)
-
-
-def _default_for_choose(options: Options) -> str:
-    """A folder that was begun on the grid goes on with it, and so reuses its replies."""
+def _default_task(request: Request) -> str:
+    if request.command != "choose":
+        return "grid" if request.command == "limit" else "core"
+    options = request.options
+    # A folder that was begun on the grid goes on with it, and so reuses its replies.
     begun = options.out and latest_source(home_expanded(options.out) / DESCRIPTION)
     means_the_grid = any(getattr(options, name) for name in _MEANING_THE_GRID)
     return "grid" if means_the_grid or begun == "grid" else "skills"
@@ -134,7 +123,7 @@ def judge_stored(folder: RunFolder, stored: Sequence[SolverRun], request: Reques
     """Has the request's judge, if it names one, settle what is uncertain in stored replies."""
     if judge := _judge(request):
         judge.info = replace(judge.info, command=request.words(folder.path, (), "report"))
-        policy = WithJudge(Stored(stored), folder, judge)
+        policy = WithJudge(Fixed({}), folder, judge, stored)
         run_policy(policy, Estimator(request.options.reply_tokens), request.options)
 
 
@@ -175,17 +164,6 @@ def _searchers(request: Request, given: object) -> Searchers:
     return Searchers(not something_answers, all(each and each.is_a_service for each in own))
 
 
-def _refuse_stray_services(solvers: Sequence[Solver], task: Task) -> None:
-    """A service would miss whatever is planted or moved, and look broken."""
-    spec = task.outline
-    for retriever in filter(None, (solver.retriever for solver in solvers)):
-        if retriever.is_a_service and not (spec and spec.corpus_is_the_collection):
-            raise UserError(
-                f"{retriever.name} has no index(documents), so it can search only your own files. "
-                "Run the task rag with --questions, and add --corpus if other retrievers take part."
-            )
-
-
 def _solvers(request: Request, given: object, task: Task) -> list[Solver]:
     in_a_collection = any(planned.labels.collection for planned in task.cases)
     named = NamedSolvers(request).solvers(
@@ -194,7 +172,13 @@ def _solvers(request: Request, given: object, task: Task) -> list[Solver]:
     wrappers = ["quote-first"] * request.options.quote_first + request.options.wrappers
     with task.tokenizer.in_use():
         solvers = make_solvers(named, closed_book=_closed_book(request, task), wrappers=wrappers)
-    _refuse_stray_services(solvers, task)
+    for retriever in filter(None, (solver.retriever for solver in solvers)):
+        # A service would miss whatever is planted or moved, and look broken.
+        if retriever.is_a_service and not (task.outline and task.outline.corpus_is_the_collection):
+            raise UserError(
+                f"{retriever.name} has no index(documents), so it can search only your own files. "
+                "Run the task rag with --questions, and add --corpus if other retrievers take part."
+            )
     return solvers
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, field
@@ -125,8 +126,8 @@ class IngestionCost(Struct, frozen=True, gc=False):
     def repriced(self, price: Sequence[float]) -> "IngestionCost":
         if not self.prompt_tokens:  # It gave its cost, and no counts.
             return self
-        bill = Reply(**{name: getattr(self, name) for name in _COUNTS})
-        return replace(self, cost_usd=bill.cost_at(price), list_cost_usd=bill.list_cost_at(price))
+        bill = Reply(**{name: getattr(self, name) for name in _COUNTS}).repriced(price)
+        return replace(self, cost_usd=bill.cost_usd, list_cost_usd=bill.list_cost_usd)
 
 
 class Reply(Struct, frozen=True, gc=False):
@@ -171,9 +172,8 @@ class Reply(Struct, frozen=True, gc=False):
 
     # On a conversation. Behind a strategy, `needle_retrieved` is whether the evidence was kept.
     kept: Kept | None = None
-    telling: IngestionCost | None = (
-        None  # The costs above include a share of it; the counts do not.
-    )
+    # The costs above include a share of it; the counts do not.
+    telling: IngestionCost | None = None
 
     @property
     def settled(self) -> bool:
@@ -183,18 +183,12 @@ class Reply(Struct, frozen=True, gc=False):
             return bool(self.sent_tokens)
         return self.failure not in UNFINISHED
 
-    def cost_at(self, price: Sequence[float]) -> float:
-        read, written = self.prompt_tokens or 0, self.completion_tokens or 0
-        cached, cache_written = self.cached_tokens or 0, self.cache_written_tokens or 0
-        return cost_at(price, read, written, cached, cache_written)
-
-    def list_cost_at(self, price: Sequence[float]) -> float:
-        read, written = self.prompt_tokens or 0, self.completion_tokens or 0
-        with_writes = cost_at(price, read, written, 0, self.list_cache_written_tokens or 0)
-        return max(with_writes, cost_at(price, read, written))  # A write rate of 0 is no discount.
-
     def repriced(self, price: Sequence[float]) -> "Reply":
-        own = replace(self, cost_usd=self.cost_at(price), list_cost_usd=self.list_cost_at(price))
+        cost = partial(cost_at, price, self.prompt_tokens or 0, self.completion_tokens or 0)
+        billed = cost(self.cached_tokens or 0, self.cache_written_tokens or 0)
+        # A write rate of 0 is no discount.
+        listed = max(cost(), cost(cache_written=self.list_cache_written_tokens or 0))
+        own = replace(self, cost_usd=billed, list_cost_usd=listed)
         return own.with_share_of(self.telling and self.telling.repriced(price))
 
     def with_share_of(self, telling: IngestionCost | None) -> "Reply":

@@ -7,13 +7,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from builder.case import Case, Message, PlannedCase
+from builder.case import Case, PlannedCase
 from builder.spec.overrides import Overrides
 from builder.support import tokens
 from builder.support.errors import log
 from builder.support.hashes import opaque_name
 from builder.task import BUILT_IN, Task
 from needlework.prompt import Material
+from needlework.records import CaseInfo
 from needlework.solvers.wrappers import whole_text
 
 FORMAT = 1
@@ -23,22 +24,30 @@ _SEED_OF_CORE = 1
 _LONGEST_FOR_PYARROW_27 = 1_000_000  # bytes a line; its error does not say what to do
 
 
+class ListedCase(Struct, frozen=True):
+    """What is kept of a line once its document is gone."""
+
+    id: str
+    planned: PlannedCase
+    case: CaseInfo
+
+
 class Line(Struct, frozen=True):
     id: str
     task: str
     planned: PlannedCase
     case: Case
 
-    @property
-    def messages(self) -> list[Message]:
-        """What `run` sends to a model; of a collection, all of it."""
-        return whole_text(Material.of(self.case.document)).prompt(self.case.question.text).messages
+    def listed(self) -> ListedCase:
+        return ListedCase(self.id, self.planned, CaseInfo.of(self.case, self.planned.origin))
 
     def as_json(self) -> dict[str, Any]:
+        """Its input is what `run` sends to a model; of a collection, all of it."""
+        prompt = whole_text(Material.of(self.case.document)).prompt(self.case.question.text)
         answer = self.case.expected.answer
         return {
             "id": self.id,
-            "input": msgspec.to_builtins(self.messages),
+            "input": msgspec.to_builtins(prompt.messages),
             "target": "" if answer is None else str(answer),
             "metadata": self._metadata(),
         }

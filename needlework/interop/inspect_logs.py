@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from builder.case import Message, PlannedCase
+from builder.case import Message
 from builder.support.errors import UserError
 from builder.support.hashes import digest
 from needlework.analysis.results import Result, Results, SolverResults
+from needlework.interop.cases import ListedCase
 from needlework.interop.replies import with_finish_reason
 from needlework.prompt import size_of
 from needlework.records import CaseInfo, Reply, SolverInfo
@@ -29,12 +31,6 @@ _NOT_RUN = Reply(failure="skipped", reason="Inspect's log has no sample for it")
 _OPENING_OF_A_JSON_LOG = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status"')
 # Of Inspect's settings, those that change no reply, or that may hold a key.
 _NOT_SHOWN = re.compile("extra_|timeout|retries|connections|batch|cache")
-
-
-class ListedCase(Struct, frozen=True):
-    id: str  # of Inspect's sample
-    planned: PlannedCase
-    case: CaseInfo
 
 
 class ListedTask(Struct, frozen=True):
@@ -61,18 +57,15 @@ def from_inspect(path: Path) -> Results:
     solver = _solver(log)
     samples = {(str(sample.id), sample.epoch): sample for sample in log.samples or ()}
     results = []
-    for listed in listing.cases:
+    for listed, repeat in product(listing.cases, range(solver.repeats)):
         planned, case = listed.planned, listed.case
-        for repeat in range(solver.repeats):
-            sample = samples.get((listed.id, repeat + 1))
-            reply = _reply(sample, case) if sample else _NOT_RUN
-            verdict = verdict_on(reply, case.expected, solver, case.question)
-            cluster, charged = planned.cluster or case.fingerprint, reply.cost_usd or 0.0
-            results.append(
-                Result(
-                    case, planned.labels, reply, verdict, cluster, repeat, planned.sample, charged
-                )
-            )
+        sample = samples.get((listed.id, repeat + 1))
+        reply = _reply(sample, case) if sample else _NOT_RUN
+        verdict = verdict_on(reply, case.expected, solver, case.question)
+        cluster, charged = planned.cluster or case.fingerprint, reply.cost_usd or 0.0
+        results.append(
+            Result(case, planned.labels, reply, verdict, cluster, repeat, planned.sample, charged)
+        )
     solvers = [SolverResults(solver, results)] if samples else []
     return Results(listing.task, listing.pass_rate, solvers, frozenset(listing.subjects))
 

@@ -1,36 +1,30 @@
 """Inspect's tasks `needlework/core`, `needlework/grid` and so on. Inspect imports this itself."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from inspect_ai import Task, task
 from inspect_ai._util.error import PrerequisiteError  # the one that it shows with no traceback
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import (
-    ChatMessage,
-    ChatMessageAssistant,
-    ChatMessageSystem,
-    ChatMessageTool,
-    ChatMessageUser,
-)
+from inspect_ai.model import ChatMessage
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import TaskState, generate
-from inspect_ai.tool import ToolCall
+from pydantic import TypeAdapter
 from rich.markup import escape
 
-from builder.case import Expected, Message
+from builder.case import Expected
 from builder.support.errors import UserError
 from builder.support.flags import pairs
 from builder.task import BUILT_IN, subjects
 from needlework.interop import inspect_logs
 from needlework.interop.cases import FORMAT, lines_of
-from needlework.records import CaseInfo, SolverInfo
+from needlework.records import SolverInfo
 from needlework.request import Request
 from needlework.verdicts import verdict_on
 
 _ANY_MODEL = SolverInfo("", "model", "")
+_MESSAGES = TypeAdapter(list[ChatMessage])
 
 
 @scorer(metrics=[accuracy(), stderr(cluster="cluster")], name="judge")
@@ -82,10 +76,8 @@ def _loaded(named: str, options: dict[str, Any]) -> Task:
     samples, listed = [], []
     for line in lines_of(ours, chosen):
         fields = line.as_json()
-        messages = list(_messages(fields.pop("input")))
-        samples.append(Sample(messages, **fields))
-        case = CaseInfo.of(line.case, line.planned.origin)
-        listed.append(inspect_logs.ListedCase(line.id, line.planned, case))
+        samples.append(Sample(_messages(fields.pop("input")), **fields))
+        listed.append(line.listed())
     tested = sorted(subjects(ours.recipe))
     listing = inspect_logs.ListedTask(
         inspect_logs.FORMAT, ours.name, ours.pass_rate, tested, listed
@@ -99,26 +91,16 @@ def _loaded(named: str, options: dict[str, Any]) -> Task:
     )
 
 
-def _messages(messages: list[Message]) -> Iterator[ChatMessage]:
-    functions: dict[str, str] = {}  # by call. Bedrock and Gemini want a result to name its own.
+def _messages(messages: list[dict[str, Any]]) -> list[ChatMessage]:
+    functions = {}  # by call. Bedrock and Gemini want a result to name its own.
     for message in messages:
-        role, content = message["role"], message["content"]
-        if role == "tool":
-            call_id = message["tool_call_id"]
-            yield ChatMessageTool(
-                content=content, tool_call_id=call_id, function=functions.get(call_id)
-            )
-        elif role == "assistant":
-            calls = [
-                ToolCall(
-                    call["id"], call["function"]["name"], json.loads(call["function"]["arguments"])
-                )
-                for call in message.get("tool_calls", ())
-            ]
-            functions |= {call.id: call.function for call in calls}
-            yield ChatMessageAssistant(content=content, tool_calls=calls or None)
-        else:
-            yield (ChatMessageSystem if role == "system" else ChatMessageUser)(content=content)
+        for call in message.get("tool_calls", ()):
+            name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
+            call.update(function=name, arguments=arguments)
+            functions[call["id"]] = name
+        if message["role"] == "tool":
+            message["function"] = functions.get(message["tool_call_id"])
+    return _MESSAGES.validate_python(messages)
 
 
 for _name in BUILT_IN:

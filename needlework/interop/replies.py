@@ -10,10 +10,8 @@ from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
-from builder.case import PlannedCase
 from builder.support.errors import UserError, log
 from builder.support.hashes import digest
 from builder.support.tables import Columns, read_table
@@ -43,12 +41,6 @@ class Given(NamedTuple):
     reply: Reply | None  # None if the row has none
 
 
-class Answered(Struct, frozen=True):
-    planned: PlannedCase
-    case: CaseInfo
-    reply: Reply
-
-
 def read_replies(replies: Replies) -> list[Given]:
     given = [_given(place, cells) for place, cells in _rows(replies)]
     if not any(each.reply for each in given):
@@ -57,17 +49,12 @@ def read_replies(replies: Replies) -> list[Given]:
     return given
 
 
-def answered(lines: Iterable[Line], given: Sequence[Given], task: str) -> list[Answered]:
-    """Every case of the task with its reply. It raises before anything is stored."""
-    cases = {line.id: (line.planned, CaseInfo.of(line.case, line.planned.origin)) for line in lines}
-    replies = _matched(given, list(cases), task)
-    return [Answered(*cases[each], replies.get(each, NOT_GIVEN)) for each in cases]
-
-
-def store(folder: RunFolder, task: Task, name: str, results: Sequence[Answered]) -> SolverRun:
+def store(
+    folder: RunFolder, task: Task, name: str, replies: Sequence[tuple[CaseInfo, Reply]]
+) -> SolverRun:
     """Each set of replies is a series of its own, so an earlier set never fills this one's gaps."""
     setup = digest(["replies", name])
-    contents = [[each.case.fingerprint, msgspec.to_builtins(each.reply)] for each in results]
+    contents = [[case.fingerprint, msgspec.to_builtins(reply)] for case, reply in replies]
     series = digest([setup, contents])
     solver = SolverInfo(name, "solver", setup, series=series)
     earlier = {each.solver.series for each in folder.solver_runs if each.solver.setup == setup}
@@ -78,10 +65,10 @@ def store(folder: RunFolder, task: Task, name: str, results: Sequence[Answered])
         )
     solver_run = SolverRun(solver, Schedule.of(task, task.cases))
     add_solver_runs(folder, [solver_run])
-    for each in results:
-        folder.add_case(each.case)
-        verdict = verdict_on(each.reply, each.case.expected, solver, each.case.question)
-        folder.add_reply(each.case, solver, 0, each.reply, verdict)
+    for case, reply in replies:
+        folder.add_case(case)
+        verdict = verdict_on(reply, case.expected, solver, case.question)
+        folder.add_reply(case, solver, 0, reply, verdict)
     return solver_run
 
 
@@ -98,19 +85,24 @@ def with_finish_reason(reply: Reply, given: str) -> Reply:
     return replace(reply, finish_reason=word or None)
 
 
-def _matched(given: Sequence[Given], ids: Sequence[str], task: str) -> dict[str, Reply]:
-    """The replies by their cases' ids. Some cases may have none."""
-    spellings = {each.casefold(): each for each in ids} | {each: each for each in ids}
+def matched(
+    lines: Iterable[Line], given: Sequence[Given], task: str
+) -> list[tuple[CaseInfo, Reply]]:
+    """Every case of the task, with its reply."""
+    cases = {line.id: line.listed().case for line in lines}
+    spellings = {each.casefold(): each for each in cases} | {each: each for each in cases}
     found: dict[str, Given] = {}
     unknown, n_repeated = [], 0
     for each in given:
         case_id = spellings.get(each.id) or spellings.get(each.id.casefold())
         if case_id is None:
             unknown.append(each)
-        elif each.reply and case_id not in found:
-            found[case_id] = each
-        elif each.reply:
-            _refuse_if_different(found[case_id], each)
+        elif each.reply and (first := found.setdefault(case_id, each)) is not each:
+            if first.reply != each.reply:
+                raise UserError(
+                    f"{each.place}: the case {each.id} has another reply at {first.place}. Keep "
+                    "one, or score each set of replies under a --name of its own."
+                )
             n_repeated += 1
     if unknown:
         raise UserError(
@@ -120,22 +112,14 @@ def _matched(given: Sequence[Given], ids: Sequence[str], task: str) -> dict[str,
         )
     if n_repeated:
         log.warning(f"{n_repeated:,} row(s) repeat an earlier one, and are counted once.")
-    if len(found) < len(ids):
-        first = next(each for each in ids if each not in found)
+    if missing := [each for each in cases if each not in found]:
         log.warning(
-            f"{len(ids) - len(found):,} of the {len(ids):,} cases have no reply, such as {first}, "
+            f"{len(missing):,} of the {len(cases):,} cases have no reply, such as {missing[0]}, "
             "so the run is not complete. Add their replies, or give `score` the very task and "
             "flags that `cases` had. An empty cell or a null is no reply."
         )
-    return {case_id: each.reply for case_id, each in found.items() if each.reply}
-
-
-def _refuse_if_different(first: Given, second: Given) -> None:
-    if first.reply != second.reply:
-        raise UserError(
-            f"{second.place}: the case {second.id} has another reply at {first.place}. Keep one, "
-            "or score each set of replies under a --name of its own."
-        )
+    replies = {case_id: each.reply for case_id, each in found.items() if each.reply}
+    return [(case, replies.get(case_id, NOT_GIVEN)) for case_id, case in cases.items()]
 
 
 def _rows(replies: Replies) -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -120,30 +120,22 @@ def _joined(runs: dict[Path, Results]) -> Results:
     for path, run in zip(runs, _recognised(list(runs.values())), strict=True):
         for solver in run.solvers:
             info = solver.info
-            for name, earlier in joined:
-                if (name, earlier.info.setup) == (info.name, info.setup) and _agree(
-                    earlier, solver
-                ):
-                    earlier.results[:] = _pooled(earlier.results, solver.results)
-                    break
-            else:
-                if any(earlier.info.name == info.name for _, earlier in joined):
-                    info = replace(info, name=f"{info.name} ({path})")
-                joined.append((solver.info.name, SolverResults(info, solver.results)))
-    first_run = next(iter(runs.values()))
-    task = next((run.task for run in runs.values() if run.task), None)
-    left_out = [each for run in runs.values() for each in run.left_out]
-    folders = [each for run in runs.values() for each in run.folders]
-    same_recipe = all(run.recipe == first_run.recipe for run in runs.values())
-    recipe = first_run.recipe if same_recipe else None
-    solvers = [each for _, each in joined]
+            namesakes = (each for name, each in joined if name == info.name)
+            same = (e for e in namesakes if e.info.setup == info.setup and _agree(e, solver))
+            if earlier := next(same, None):
+                earlier.results[:] = _pooled(earlier.results, solver.results)
+                continue
+            if any(each.info.name == info.name for _, each in joined):
+                info = replace(info, name=f"{info.name} ({path})")
+            joined.append((solver.info.name, SolverResults(info, solver.results)))
+    first = next(iter(runs.values()))
     return Results(
-        task,
-        first_run.pass_rate,
-        solvers,
-        left_out=left_out,
-        recipe=recipe,
-        folders=folders,
+        next((run.task for run in runs.values() if run.task), None),
+        first.pass_rate,
+        [each for _, each in joined],
+        left_out=[each for run in runs.values() for each in run.left_out],
+        recipe=first.recipe if all(run.recipe == first.recipe for run in runs.values()) else None,
+        folders=[each for run in runs.values() for each in run.folders],
         notes=[note for run in runs.values() for note in run.notes],
         decide_by_skill=any(run.decide_by_skill for run in runs.values()),
     )

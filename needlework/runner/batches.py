@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -28,7 +28,7 @@ from needlework.providers.window import TokenCounts
 from needlework.records import CaseInfo, Reply, SolverInfo
 from needlework.runner.estimates import Estimator, consent
 from needlework.runner.queues import Documents
-from needlework.runner.work import Pending, Workload, store_schedules
+from needlework.runner.work import Pending, Work, Workload, store_schedules
 from needlework.solvers.base import Solver
 from needlework.store.folder import RunFolder
 from needlework.store.prompts import keep_prompt
@@ -62,14 +62,11 @@ class PendingRequests:
                 "it was never submitted, add --resend."
             )
 
-    def left_out_of(
-        self, work: Mapping[Solver, Sequence[Pending]]
-    ) -> Mapping[Solver, Sequence[Pending]]:
+    def left_out_of(self, work: Work) -> Work:
         def rest(solver: Solver) -> Iterator[Pending]:
-            for document in work[solver]:
-                numbers = [n for n in document.numbers if not self._has(solver, document, n)]
-                if numbers:
-                    yield document._replace(numbers=numbers)
+            for each in work[solver]:
+                if numbers := [n for n in each.numbers if not self._has(solver, each, n)]:
+                    yield each._replace(numbers=numbers)
 
         return {solver: list(rest(solver)) for solver in work} if self._keys else work
 
@@ -101,10 +98,7 @@ def check_exportable(solver: Solver, *, capped: bool) -> None:
 
 
 def export(
-    workloads: Sequence[Workload],
-    lacking: Mapping[Solver, Sequence[Pending]],
-    estimator: Estimator,
-    options: Options,
+    workloads: Sequence[Workload], lacking: Work, estimator: Estimator, options: Options
 ) -> list[Path]:
     """A batch cannot be stopped halfway, so under a cap each request counts at its most."""
     folder = workloads[0].folder
@@ -195,9 +189,8 @@ def _questions(
 ) -> Iterator[tuple[Material, CaseInfo, int]]:
     documents = Documents(folder)
     documents.expect(pending)
-    for each in pending:
-        document, cases = documents.take(each)
-        yield from ((Material.of(document), cases[number], each.repeat) for number in each.numbers)
+    for each in map(documents.open, pending):
+        yield from ((each.material, case, each.pending.repeat) for _, case in each.waiting)
 
 
 def import_(folder: RunFolder, outputs: Sequence[Path]) -> None:

@@ -1,8 +1,7 @@
 """The policy of `needlework choose`: a round at a time, for whichever solver is to be settled."""
 
 import dataclasses
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -16,8 +15,8 @@ from needlework.analysis.sequential import Rule, default_margin
 from needlework.options import Options
 from needlework.runner.estimates import Estimator
 from needlework.runner.policy import Policy
-from needlework.runner.rounds import Cursor, Rounds, log_outcomes, rounds_for
-from needlework.runner.work import Pending, Workload, store_schedules
+from needlework.runner.rounds import Cursor, Rounds, log_outcomes, sample_rounds
+from needlework.runner.work import Work, Workload, store_schedules
 from needlework.solvers.base import Solver
 from needlework.store.description import ChoiceSettings, Schedule
 from needlework.store.folder import RunFolder
@@ -48,36 +47,36 @@ class Choose(Policy):
             )
         schedule, margin = Schedule.of(task, []), options.margin or default_margin(task.pass_rate)
         self._rule = Rule(task.pass_rate, margin, sum(not each.info.control for each in solvers))
-        self._rounds = Rounds(task.planner, options.tags)
         self._rows = rows_of(scored, by_skill=task.decide_by_skill)
+        self._rounds = {r: Rounds(sample_rounds(task.planner, r, options.tags)) for r in self._rows}
         self._cursors: dict[tuple[Solver, Row], Cursor] = {}
         self._contenders: dict[Solver, dict[Row, Contender]] = {}
         self._asking: list[tuple[Solver, Row]] = []
         self.work = {}
-        first_rows = {row.length: row for row in reversed(self._rows)}
         lengths = list(dict.fromkeys(row.length for row in self._rows))
+        first_rounds = {row.length: self._rounds[row][0] for row in reversed(self._rows)}
         for solver in solvers:
-            quotes = [self._quote(solver, first_rows[length], estimator) for length in lengths]
+            # For one request in use. The solvers take their turns by it.
+            quotes = [estimator.mean_cost(solver, first_rounds[length]) for length in lengths]
             choosing = ChoiceSettings(lengths, quotes, margin)
-            work = Workload(folder, solver, replace(schedule, choosing=choosing))
-            self.work[solver] = work
-            for row in self._rows:
-                self._cursors[solver, row] = Cursor(work, partial(self._rounds.plans, row))
+            self.work[solver] = Workload(folder, solver, replace(schedule, choosing=choosing))
+            for row, rounds in self._rounds.items():
+                self._cursors[solver, row] = Cursor(self.work[solver], rounds)
             self._weigh(solver)
         if scored[0].own_question:
             self._warn_of_too_few_questions()
 
-    def expected(self) -> Mapping[Solver, Sequence[Pending]]:
+    def expected(self) -> Work:
         steps = self._next_steps()
         rows, enough = self._rows if steps else [], self._rule.cases_to_settle()
-        plans = [p for row in rows for p in rounds_for(enough, partial(self._rounds.plans, row))]
+        plans = [plan for row in rows for plan in self._rounds[row].first(enough)]
         expected = {solver: work.pending(plans) for solver, work in self.work.items()}
         for solver, row in steps:  # A close call may be past those rounds.
             coming = self._cursors[solver, row].coming
             expected[solver] = expected[solver] or self.work[solver].pending(coming)
         return expected
 
-    def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
+    def next(self, busy: Collection[Solver]) -> Work:
         if busy:
             return {}  # Any solver's replies may decide who is asked next.
         # At first all of them, since a judge may have settled stored replies meanwhile.
@@ -106,19 +105,14 @@ class Choose(Policy):
     def _weigh(self, solver: Solver) -> None:
         work = self.work[solver]
         contenders = contenders_of(solver_results(work.folder, work.solver_run), self._rows)
-        for row, each in contenders.items():
-            is_exhausted = not self._cursors[solver, row].coming
-            contenders[row] = dataclasses.replace(each, is_exhausted=is_exhausted)
-        self._contenders[solver] = contenders
-
-    def _quote(self, solver: Solver, row: Row, estimator: Estimator) -> float | None:
-        """For one request in use. The solvers take their turns by it."""
-        costs = [estimator.cost_in_use(solver, plan) for plan in self._rounds.plans(row, 0)]
-        return None if None in costs else sum(filter(None, costs)) / len(costs)
+        self._contenders[solver] = {
+            row: dataclasses.replace(each, is_exhausted=not self._cursors[solver, row].coming)
+            for row, each in contenders.items()
+        }
 
     def _warn_of_too_few_questions(self) -> None:
         least, good = self._rule.cases_to_settle(), (1 + self._rule.pass_rate) / 2
-        plans = rounds_for(least, partial(self._rounds.plans, self._rows[0]))
+        plans = self._rounds[self._rows[0]].first(least)
         if len(plans) >= least:
             return
         n_questions, sharing = sum(len(plan.cases) for plan in plans), ""

@@ -1,15 +1,14 @@
 """The closed-book control in a search: it goes first, to show which questions are worth asking."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from builder.task import Task
 from needlework.analysis.own_questions import known_questions
 from needlework.analysis.results import solver_results
-from needlework.runner.policy import MakePolicy, Policy
-from needlework.runner.work import Pending, Workload, plans_for, store_schedules
+from needlework.runner.policy import MakePolicy, Policy, all_cases
+from needlework.runner.work import Work, store_schedules
 from needlework.solvers.base import Solver
 from needlework.store.folder import RunFolder
 
@@ -20,27 +19,22 @@ class ClosedBookFirst(Policy):
     def __init__(
         self, folder: RunFolder, task: Task, solvers: Sequence[Solver], search: MakePolicy
     ) -> None:
-        self._task, self._search = task, partial(search, folder)
+        self._folder, self._task, self._search = folder, task, search
         self._readers = [solver for solver in solvers if solver.info.reads]
-        self._inner, self._known = self._search(task, self._readers), set[str | None]()
+        self._inner, self._known = search(folder, task, self._readers), set[str | None]()
         self._is_nothing_left = self._has_begun = False
         self.assumption = self._inner.assumption
         schedule = replace(self._inner.solver_runs[0].schedule, cases=[])
-        self._controls = [Workload(folder, s, schedule) for s in solvers if not s.info.reads]
-        self._waiting = {}
-        for work in self._controls:
-            work.extend(plans := plans_for(work.solver, task))
-            self._waiting[work.solver] = work.pending(plans)
+        controls = [solver for solver in solvers if not solver.info.reads]
+        self._controls = all_cases(folder, task, controls, schedule)
         self._set_apart()
 
-    def expected(self) -> Mapping[Solver, Sequence[Pending]]:
-        if self._is_nothing_left:
-            return {solver: self._waiting.get(solver, []) for solver in self.work}
-        return {**self._inner.expected(), **self._waiting}
+    def expected(self) -> Work:
+        searching = {} if self._is_nothing_left else self._inner.expected()
+        return {**searching, **self._controls.expected()}
 
-    def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
-        if any(self._waiting.values()):
-            picked, self._waiting = self._waiting, {}
+    def next(self, busy: Collection[Solver]) -> Work:
+        if picked := self._controls.next(busy):
             return picked
         if not self._has_begun:
             if busy:
@@ -48,12 +42,12 @@ class ClosedBookFirst(Policy):
             self._set_apart()
             self._has_begun = True
         more = {} if self._is_nothing_left else self._inner.next(busy)
-        if self._controls and not busy:  # So they stay after the solvers in the folder's report.
+        if self._controls.work and not busy:  # So they come last in the folder's report.
             store_schedules([*self.work.values()])
         return more
 
     def _set_apart(self) -> None:
-        known = known_questions(solver_results(w.folder, w.solver_run) for w in self._controls)
+        known = known_questions(solver_results(self._folder, r) for r in self._controls.solver_runs)
         if known != self._known:
             assert self._task.planner
             cases = [each.labels for each in self._task.cases]
@@ -61,5 +55,5 @@ class ClosedBookFirst(Policy):
             self._known, self._is_nothing_left = known, left != {c.target_tokens for c in cases}
             if not self._is_nothing_left:
                 task = replace(self._task, planner=self._task.planner.without(known))
-                self._inner = self._search(task, self._readers)
-        self.work = self._inner.work | {work.solver: work for work in self._controls}
+                self._inner = self._search(self._folder, task, self._readers)
+        self.work = self._inner.work | self._controls.work

@@ -28,7 +28,7 @@ from needlework.records import CaseInfo, Reply
 from needlework.runner.meter import Account, Meter
 from needlework.runner.queues import Documents, OpenDocument, Queue, next_queue
 from needlework.runner.tracing import traced
-from needlework.runner.work import Pending
+from needlework.runner.work import Pending, Work
 from needlework.solvers.base import Session, Solver
 from needlework.store.folder import RunFolder
 from needlework.store.jsonlines import CannotStore
@@ -41,7 +41,7 @@ _TICK = 0.015
 _AHEAD = 32  # documents of each queue that are built while the engine waits
 
 # From the solvers that are still busy to more documents for the others. Nothing ends the run.
-Picker: TypeAlias = Callable[[Collection[Solver]], Mapping[Solver, Sequence[Pending]]]
+Picker: TypeAlias = Callable[[Collection[Solver]], Work]
 # Sees each reply once it is stored, and whether the provider could have had its document cached.
 Watcher: TypeAlias = Callable[[Solver, Pending, Reply, bool], None]
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -272,11 +272,9 @@ class _Inbox:
 @contextmanager
 def _signals_as_interrupts() -> Iterator[None]:
     """A scheduler's SIGTERM and a closed terminal's SIGHUP stop the run as gently as Ctrl-C."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+    signals = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
     # One that is ignored, as under nohup, or that the calling program handles, is left alone.
-    ours = [number for number in _STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    ours = [number for number in signals if signal.getsignal(number) == signal.SIG_DFL]
     for number in ours:
         signal.signal(number, signal.default_int_handler)
     try:

@@ -1,7 +1,7 @@
 """What work would cost, worked out with no key and no request, and the user's consent to it."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from builder.support.errors import UserError, log
 from needlework.prompt import Material
 from needlework.records import Reply
 from needlework.runner.meter import Allowance
-from needlework.runner.work import Pending
+from needlework.runner.work import Pending, Work
 from needlework.solver_names import distinct_names
 from needlework.solvers.base import Solver, Spend
 from needlework.wording import dollars
@@ -64,7 +64,7 @@ class Estimator:
         self._documents: dict[Hashable, Document] = {}
         self._spends: dict[Hashable, Spend] = {}
 
-    def estimates(self, work: Mapping[Solver, Sequence[Pending]]) -> dict[Solver, Estimate]:
+    def estimates(self, work: Work) -> dict[Solver, Estimate]:
         names = distinct_names([solver.info for solver in work])
         return {
             solver: self._estimate(solver, name, work[solver])
@@ -85,15 +85,19 @@ class Estimator:
                 self._spends[key] = solver.estimate(material, question.text, n, reply_tokens)
         return self._spends[key]
 
-    def cost_in_use(self, solver: Solver, plan: Plan) -> float | None:
+    def mean_cost(self, solver: Solver, plans: Sequence[Plan]) -> float | None:
         """Of one request with no cache, and with its share of the cost of opening the document."""
         if not solver.traits.may_cost:
             return None
-        n = len(self._document(plan).questions)
-        spend = self.spend(solver, plan, n, shared=False)
-        return None if spend.cost_usd is None else spend.cost_usd / n
+        costs = []
+        for plan in plans:
+            n = len(self._document(plan).questions)
+            if (cost := self.spend(solver, plan, n, shared=False).cost_usd) is None:
+                return None
+            costs.append(cost / n)
+        return sum(costs) / len(costs)
 
-    def indexing(self, work: Mapping[Solver, Sequence[Pending]]) -> list[Estimate]:
+    def indexing(self, work: Work) -> list[Estimate]:
         """At most: as if the cache were empty, and no two cases' own documents shared a chunk."""
         retrievers = {s: s.retriever for s in work if work[s] and s.retriever}
         paying = {solver: each for solver, each in retrievers.items() if each.embedding_costs(0)}
@@ -104,12 +108,9 @@ class Estimator:
         others = {item.text for plan in largest.values() for item in plan.build().collection}
         n_tokens = sum(map(_length, plans.values())) + sum(map(tokens.count, others))
         costs = {k: v for r in paying.values() for k, v in r.embedding_costs(n_tokens).items()}
-        totals: dict[str, Spend] = {}
+        totals: dict[str, Spend] = defaultdict(lambda: Spend(requests=len(plans)))
         for (name, _), (read, cost, unpriced) in costs.items():
-            so_far = totals.get(name, Spend(requests=len(plans)))
-            totals[name] = so_far + Spend(
-                input_tokens=read, cost_usd=cost, unpriced_tokens=unpriced
-            )
+            totals[name] += Spend(input_tokens=read, cost_usd=cost, unpriced_tokens=unpriced)
         return [Estimate(name=f"{n} (embeddings, at most)", **vars(s)) for n, s in totals.items()]
 
     def _estimate(self, solver: Solver, name: str, documents: Sequence[Pending]) -> Estimate:
@@ -203,23 +204,26 @@ class EstimateCheck:
 
     def __init__(self, estimates: Mapping[Solver, Estimate], estimator: Estimator) -> None:
         self._estimates, self._estimator = estimates, estimator
-        # A solver is dropped from each of these once enough is known.
-        self._written: dict[Solver, list[int]] = {solver: [] for solver in estimates}
-        self._cache_misses = dict.fromkeys(estimates, 0)
+        self._written: dict[Solver, list[int]] = defaultdict(list)  # tokens of each reply
+        self._cached: dict[Solver, list[int]] = defaultdict(list)  # of each that could have hit
 
     def see(self, solver: Solver, document: Pending, reply: Reply, could_be_cached: bool) -> None:
-        if solver in self._written and reply.completion_tokens is not None:
-            self._see_output(solver, reply.completion_tokens)
-        if solver in self._cache_misses and could_be_cached and not reply.failure:
-            self._see_cache(solver, document.plan, reply)
-
-    def _see_output(self, solver: Solver, n_tokens: int) -> None:
-        seen, estimate = self._written[solver], self._estimates[solver]
-        seen.append(n_tokens)
-        if not estimate.requests or len(seen) < min(_REPLIES_SEEN, estimate.requests):
+        if not (estimate := self._estimates.get(solver)):
             return
-        del self._written[solver]
-        written, assumed = round(fmean(seen)), estimate.output_tokens // estimate.requests
+        written, cached = self._written[solver], self._cached[solver]
+        if reply.completion_tokens is not None:
+            written.append(reply.completion_tokens)
+            if len(written) == min(_REPLIES_SEEN, estimate.requests):
+                self._check_output(solver, estimate, round(fmean(written)))
+        counts = could_be_cached and not reply.failure and len(cached) < _REPLIES_SEEN
+        # A document may be too short to be cached, and a solver may have no cache.
+        if counts and self._estimator.spend(solver, document.plan, 2, shared=True).cached_tokens:
+            cached.append(reply.cached_tokens or 0)
+            if cached == [0] * _REPLIES_SEEN:
+                self._warn_of_no_hits(estimate)
+
+    def _check_output(self, solver: Solver, estimate: Estimate, written: int) -> None:
+        assumed = estimate.output_tokens // estimate.requests
         if written < max(2 * assumed, assumed + 100):
             return
         notice = (
@@ -232,19 +236,11 @@ class EstimateCheck:
             notice += f" That adds about {dollars(added)} to its {dollars(estimate.cost_usd)}."
         log.warning(f"{notice} Give --reply-tokens {written} for a truer estimate.")
 
-    def _see_cache(self, solver: Solver, plan: Plan, reply: Reply) -> None:
-        if not self._estimator.spend(solver, plan, 2, shared=True).cached_tokens:
-            return  # The document is too short to be cached, or the solver has no cache.
-        self._cache_misses[solver] += 1
-        if reply.cached_tokens:
-            del self._cache_misses[solver]
-        elif self._cache_misses[solver] == _REPLIES_SEEN:
-            del self._cache_misses[solver]
-            estimate = self._estimates[solver]
-            notice = f"The replies of {estimate.name} show no cache hits on a shared document."
-            if estimate.cost_apart_usd:
-                notice += (
-                    f" If that goes on, it costs about {dollars(estimate.cost_apart_usd)} and not "
-                    f"{dollars(estimate.cost_usd)}. Ctrl-C stops the run and keeps its replies."
-                )
-            log.warning(notice)
+    def _warn_of_no_hits(self, estimate: Estimate) -> None:
+        notice = f"The replies of {estimate.name} show no cache hits on a shared document."
+        if estimate.cost_apart_usd:
+            notice += (
+                f" If that goes on, it costs about {dollars(estimate.cost_apart_usd)} and not "
+                f"{dollars(estimate.cost_usd)}. Ctrl-C stops the run and keeps its replies."
+            )
+        log.warning(notice)

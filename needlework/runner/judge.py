@@ -1,12 +1,12 @@
 """`--judge`: a policy around another, which has a solver settle each uncertain verdict."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from builder.case import Expected
 from needlework.judging import JUDGE_SUFFIX, judge_prompt, request_id
 from needlework.records import CaseInfo, Reply
-from needlework.runner.policy import Fixed, Policy
-from needlework.runner.work import Pending, one_question, own_workload
+from needlework.runner.policy import Policy
+from needlework.runner.work import Pending, Work, one_question, own_workload
 from needlework.solvers.base import Solver
 from needlework.store.description import SolverRun
 from needlework.store.folder import RunFolder
@@ -19,24 +19,17 @@ _TYPICAL = judge_prompt(
 )
 
 
-class Stored(Fixed):
-    """Asks for nothing: the replies are all there."""
-
-    def __init__(self, solver_runs: Sequence[SolverRun]) -> None:
-        super().__init__([], [])
-        self._solver_runs = list(solver_runs)
-
-    @property
-    def solver_runs(self) -> list[SolverRun]:
-        return self._solver_runs
-
-
 class WithJudge(Policy):
-    """The inner policy picks again only once the replies so far are judged."""
+    """The inner policy picks again only once the replies so far are judged.
 
-    def __init__(self, inner: Policy, folder: RunFolder, judge: Solver) -> None:
+    `stored` are earlier commands' solver runs, which are judged too.
+    """
+
+    def __init__(
+        self, inner: Policy, folder: RunFolder, judge: Solver, stored: Sequence[SolverRun] = ()
+    ) -> None:
         judge.rename(judge.info.name + JUDGE_SUFFIX)
-        self._inner, self._folder, self._judge = inner, folder, judge
+        self._inner, self._folder, self._judge, self._stored = inner, folder, judge, stored
         self._work = own_workload(folder.judging, judge)
         self.work = inner.work | {judge: self._work}
         self._seen: set[tuple[str, str | None]] = set()
@@ -48,9 +41,9 @@ class WithJudge(Policy):
 
     @property
     def solver_runs(self) -> list[SolverRun]:
-        return self._inner.solver_runs
+        return [*self._stored, *self._inner.solver_runs]
 
-    def expected(self) -> Mapping[Solver, Sequence[Pending]]:
+    def expected(self) -> Work:
         expected = self._inner.expected()
         coming = [each for documents in expected.values() for each in documents]
         labels = (each.plan.cases[n].labels for each in coming for n in each.numbers)
@@ -58,7 +51,7 @@ class WithJudge(Policy):
         typical = [Pending(one_question(_TYPICAL), [0])] * max(n_free_text, bool(coming))
         return {**expected, self._judge: [*self._waiting, *typical]}
 
-    def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
+    def next(self, busy: Collection[Solver]) -> Work:
         uncertain, self._waiting = [*self._waiting, *self._uncertain(busy)], []
         if uncertain:
             return {self._judge: uncertain}

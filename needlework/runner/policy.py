@@ -15,7 +15,7 @@ from needlework.runner.batches import PendingRequests
 from needlework.runner.engine import Engine
 from needlework.runner.estimates import EstimateCheck, Estimator, consent
 from needlework.runner.meter import Meter
-from needlework.runner.work import Pending, Workload, n_questions, plans_for, store_schedules
+from needlework.runner.work import Work, Workload, n_questions, plans_for, store_schedules
 from needlework.solvers.base import Solver
 from needlework.store.description import Schedule, SolverRun
 from needlework.store.folder import RunFolder
@@ -35,11 +35,11 @@ class Policy(ABC):
         return [work.solver_run for work in self.work.values()]
 
     @abstractmethod
-    def expected(self) -> Mapping[Solver, Sequence[Pending]]:
+    def expected(self) -> Work:
         """What it is likely to pick, for the estimate."""
 
     @abstractmethod
-    def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
+    def next(self, busy: Collection[Solver]) -> Work:
         """More documents for solvers that are not busy. It adds them to their workloads."""
 
 
@@ -47,34 +47,30 @@ MakePolicy: TypeAlias = Callable[[RunFolder, Task, Sequence[Solver]], Policy]
 
 
 class Fixed(Policy):
-    """Asks every solver for these documents, and for no more."""
+    """Asks each solver for its documents, and for no more."""
 
-    def __init__(self, workloads: Sequence[Workload], plans: Sequence[Plan]) -> None:
-        self.work = {work.solver: work for work in workloads}
-        self._left = {work.solver: work.pending(plans) for work in workloads}
+    def __init__(self, plans: Mapping[Workload, Sequence[Plan]]) -> None:
+        self.work = {work.solver: work for work in plans}
+        self._left = {work.solver: work.pending(plans[work]) for work in plans}
 
-    def expected(self) -> Mapping[Solver, Sequence[Pending]]:
+    def expected(self) -> Work:
         return self._left
 
-    def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
-        picked, self._left = self._left, {}
-        return picked
-
-
-class AllCases(Fixed):
-    """`needlework run`: every case of the task, for every solver."""
-
-    def __init__(self, folder: RunFolder, task: Task, solvers: Sequence[Solver]) -> None:
-        schedule, self.work, self._left = Schedule.of(task, []), {}, {}
-        for solver in solvers:
-            work = self.work[solver] = Workload(folder, solver, schedule)
-            work.extend(plans := plans_for(solver, task))
-            self._left[solver] = work.pending(plans)
-
-    def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
+    def next(self, busy: Collection[Solver]) -> Work:
         """A closed book goes first, so that a cap cannot leave guessed answers in a score."""
-        first = {each: self._left.pop(each) for each in [*self._left] if not each.info.reads}
-        return first if any(first.values()) or busy else super().next(busy)
+        first = [solver for solver, left in self._left.items() if left and not solver.info.reads]
+        return {} if busy else {each: self._left.pop(each) for each in first or [*self._left]}
+
+
+def all_cases(
+    folder: RunFolder, task: Task, solvers: Sequence[Solver], schedule: Schedule | None = None
+) -> Fixed:
+    """`needlework run`: every case of the task, for every solver."""
+    schedule = schedule or Schedule.of(task, [])
+    plans = {Workload(folder, each, schedule): plans_for(each, task) for each in solvers}
+    for work in plans:
+        work.extend(plans[work])
+    return Fixed(plans)
 
 
 def run_policy(policy: Policy, estimator: Estimator, options: Options) -> list[SolverRun]:
@@ -88,7 +84,7 @@ def run_policy(policy: Policy, estimator: Estimator, options: Options) -> list[S
         log.info(f"Reused {reused:,} stored replies from {folder.path}.")
     unprepared = dict(policy.work)
 
-    def prepared(picked: Mapping[Solver, Sequence[Pending]]) -> Mapping[Solver, Sequence[Pending]]:
+    def prepared(picked: Work) -> Work:
         """Only a solver that has work needs its key. A judge's verdicts may bring it some."""
         for solver in [each for each in unprepared if picked.get(each)]:
             solver.prepare(unprepared.pop(solver).stored, capped=options.max_cost is not None)

@@ -6,8 +6,9 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from typing import TypeAlias
 
-from builder.case import Case, Document
+from builder.case import Case
 from needlework.prompt import Material
 from needlework.records import CaseInfo
 from needlework.runner.work import Pending, n_questions
@@ -21,6 +22,8 @@ _HEAD_START = 0.4
 _MOST_CHARACTERS_KEPT = 16_000_000
 _LONGEST_BUILT_AHEAD = 200_000  # tokens
 
+_Case: TypeAlias = tuple[Case, CaseInfo]  # as it was built, and as the run folder has it
+
 
 class OpenDocument:
     """A document whose questions one solver is answering.
@@ -28,12 +31,9 @@ class OpenDocument:
     They go one at a time until one is answered, since only then does a provider's cache hold it.
     """
 
-    def __init__(self, pending: Pending, document: Document, stored: Sequence[CaseInfo]) -> None:
-        cases = document.cases
-        self.pending, self.material = pending, Material.of(document)
-        self.waiting: deque[tuple[Case, CaseInfo]] = deque(
-            (cases[number], stored[number]) for number in pending.numbers
-        )
+    def __init__(self, pending: Pending, material: Material, cases: Sequence[_Case]) -> None:
+        self.pending, self.material = pending, material
+        self.waiting = deque(cases[number] for number in pending.numbers)
         self.session: Session | None = None
         self.closing = ExitStack()
         self.in_flight = 0
@@ -57,8 +57,7 @@ class Queue:
         self.solver, self.documents = solver, documents
         self.unopened: deque[Pending] = deque()
         self.open: list[OpenDocument] = []
-        self.in_flight = 0
-        self.n_started = 0
+        self.in_flight = self.n_started = 0
         self.stopped = False
         self._first_started_at = 0.0
 
@@ -86,7 +85,7 @@ class Queue:
     def start(self) -> tuple[OpenDocument, Case, CaseInfo]:
         document = next((each for each in self.open if each.is_ready), None)
         if document is None:
-            document = OpenDocument(self.unopened[0], *self.documents.take(self.unopened[0]))
+            document = self.documents.open(self.unopened[0])
             self.open.append(document)
             self.unopened.popleft()
         self._first_started_at = self._first_started_at or time.monotonic()
@@ -131,19 +130,21 @@ class Documents:
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
         self._wanted: Counter[str] = Counter()
-        self._kept: dict[str, tuple[Document, list[CaseInfo]]] = {}
+        self._kept: dict[str, tuple[Material, list[_Case]]] = {}
         self._characters = 0
 
     def expect(self, documents: Iterable[Pending]) -> None:
         self._wanted.update(map(_name, documents))
 
-    def take(self, pending: Pending) -> tuple[Document, list[CaseInfo]]:
-        name = _name(pending)
-        built = self._kept.get(name) or self._build(pending)
+    def open(self, pending: Pending) -> OpenDocument:
+        if (name := _name(pending)) not in self._kept:
+            self._build(pending)
+        document = OpenDocument(pending, *self._kept[name])
         self._wanted[name] -= 1
         if not self._wanted[name] or self._characters > _MOST_CHARACTERS_KEPT:
-            self._characters -= len(self._kept.pop(name)[0].text)
-        return built
+            self._characters -= len(document.material.document or "")
+            del self._kept[name]
+        return document
 
     def build_ahead(self, coming: Iterable[Pending]) -> bool:
         """Builds one that is soon needed, so that no request waits. False if none is left."""
@@ -157,15 +158,14 @@ class Documents:
                 return True
         return False
 
-    def _build(self, pending: Pending) -> tuple[Document, list[CaseInfo]]:
+    def _build(self, pending: Pending) -> None:
         document = pending.plan.build()
-        pairs = zip(document.cases, pending.plan.cases, strict=True)
-        stored = [CaseInfo.of(case, planned.origin) for case, planned in pairs]
-        for case in stored:
-            self.folder.add_case(case)
-        self._kept[_name(pending)] = document, stored
+        cases = []
+        for case, planned in zip(document.cases, pending.plan.cases, strict=True):
+            self.folder.add_case(stored := CaseInfo.of(case, planned.origin))
+            cases.append((case, stored))
+        self._kept[_name(pending)] = Material.of(document), cases
         self._characters += len(document.text)
-        return document, stored
 
 
 def _name(pending: Pending) -> str:

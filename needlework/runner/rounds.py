@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from builder.case import Plan, PlannedCase
 from builder.planner import Planner
@@ -14,32 +14,41 @@ from needlework.solvers.base import Solver
 
 
 class Rounds:
-    """For a search: round after round of the very cases that ever more samples would give."""
+    """Each is made once, when a solver first comes to it. Past the last one, they are empty."""
 
-    def __init__(self, planner: Planner, tags: Sequence[str] = ()) -> None:
-        self._planner, self._tags = planner, set(tags)
-        self._sources: dict[Row, Iterator[list[Plan]]] = {}
-        self._made: dict[Row, list[list[Plan]]] = {}
+    def __init__(self, source: Iterator[list[Plan]]) -> None:
+        self._source = source
+        self._made: list[list[Plan]] = []
 
-    def plans(self, row: Row, number: int) -> list[Plan]:
-        """Empty once a user's questions have all been asked."""
-        if row not in self._sources:
-            rounds = (self._wanted(plans, row) for plans in self._planner.stream(row.length))
-            self._sources[row], self._made[row] = filter(None, rounds), []
-        made = self._made[row]
-        while len(made) <= number:
-            made.append(next(self._sources[row], []))
-        return made[number]
+    def __getitem__(self, number: int) -> list[Plan]:
+        while len(self._made) <= number:
+            self._made.append(next(self._source, []))
+        return self._made[number]
 
-    def _wanted(self, plans: Sequence[Plan], row: Row) -> list[Plan]:
-        """Controls decide nothing, and are left out."""
+    def __iter__(self) -> Iterator[list[Plan]]:
+        return itertools.takewhile(bool, (self[number] for number in itertools.count()))
 
-        def is_wanted(case: PlannedCase) -> bool:
-            is_tagged = not self._tags or not self._tags.isdisjoint(case.tags)
-            return is_tagged and not case.labels.control and row.of(case.labels) == row
+    def first(self, n_clusters: int) -> list[Plan]:
+        """The first rounds, until they have so many independent cases or there are no more."""
+        plans: list[Plan] = []
+        for coming in self:
+            plans += coming
+            if len({c.labels.document or c.cluster for p in plans for c in p.cases}) >= n_clusters:
+                break
+        return plans
 
+
+def sample_rounds(planner: Planner, row: Row, tags: Sequence[str] = ()) -> Iterator[list[Plan]]:
+    """The very cases that ever more samples would give, less the controls, which decide nothing."""
+
+    def is_wanted(case: PlannedCase) -> bool:
+        is_tagged = not tags or any(tag in case.tags for tag in tags)
+        return is_tagged and not case.labels.control and row.of(case.labels) == row
+
+    for plans in planner.stream(row.length):
         parts = (plan.only({case.id for case in plan.cases if is_wanted(case)}) for plan in plans)
-        return [plan for plan in parts if plan.cases]
+        if wanted := [plan for plan in parts if plan.cases]:
+            yield wanted
 
 
 class Cursor:
@@ -48,10 +57,10 @@ class Cursor:
     Later ones are looked up too, since what they cost counts against a cap.
     """
 
-    def __init__(self, work: Workload, round_of: Callable[[int], list[Plan]]) -> None:
-        self._work, self._round_of = work, round_of
+    def __init__(self, work: Workload, rounds: Rounds) -> None:
+        self._work, self._rounds = work, rounds
         self.n_taken = 0
-        for number, plans in enumerate(itertools.takewhile(bool, map(round_of, itertools.count()))):
+        for number, plans in enumerate(rounds):
             spent_before = work.spent_usd
             is_whole = not work.pending(plans)
             if is_whole and number == self.n_taken:
@@ -62,25 +71,13 @@ class Cursor:
     @property
     def coming(self) -> list[Plan]:
         """Empty if there are no more."""
-        return self._round_of(self.n_taken)
+        return self._rounds[self.n_taken]
 
     def take(self) -> list[Plan]:
         """Adds the coming round to the solver's workload."""
         self._work.extend(plans := self.coming)
         self.n_taken += 1
         return plans
-
-
-def rounds_for(n_clusters: int, round_of: Callable[[int], list[Plan]]) -> list[Plan]:
-    """The first rounds, until they have so many independent cases or there are no more."""
-    plans: list[Plan] = []
-    clusters: set[str] = set()
-    for coming in itertools.takewhile(bool, map(round_of, itertools.count())):
-        plans += coming
-        clusters |= {c.labels.document or c.cluster for plan in coming for c in plan.cases}
-        if len(clusters) >= n_clusters:
-            break
-    return plans
 
 
 def log_outcomes(solver: Solver, where: str, results: Sequence[Result]) -> None:

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
@@ -36,6 +36,9 @@ class Pending(NamedTuple):
     @property
     def first(self) -> PlannedCase:
         return self.plan.cases[self.numbers[0]]
+
+
+Work: TypeAlias = Mapping[Solver, Sequence[Pending]]
 
 
 class Workload:

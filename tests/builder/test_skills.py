@@ -5,7 +5,7 @@ import needlework
 from benchmarks.shapes import scores_on
 from builder.task import BUILT_IN
 from needlework.analysis.choices import Row
-from needlework.runner.rounds import Rounds
+from needlework.runner.rounds import sample_rounds
 from needlework.store.description import Schedule, read_description
 from tests.builder.helpers import labelled, task
 from tests.helpers import write
@@ -14,7 +14,7 @@ SKILLS = ["lookup", "inference", "tracking", "ordering"]
 
 
 def test_a_round_asks_each_skill_alike_and_no_control():
-    plans = Rounds(task("skills").planner).plans(Row(8_000), 0)
+    plans = next(sample_rounds(task("skills").planner, Row(8_000)))
     asked = Counter(case.labels.category for plan in plans for case in plan.cases)
     assert asked == dict.fromkeys(SKILLS, 5)
 

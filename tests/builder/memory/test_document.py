@@ -5,7 +5,8 @@ import pytest
 
 from builder.export.trap_task import write_task
 from builder.support.errors import UserError
-from needlework.runner.limit import BalancedRounds
+from needlework.runner.limit import balanced_rounds
+from needlework.runner.rounds import Rounds
 from tests.builder.helpers import task
 
 
@@ -44,7 +45,7 @@ def test_a_stream_has_the_cases_that_more_samples_give():
 
 def test_a_search_asks_whole_conversations_that_can_be_found_again():
     made = task("memory")
-    [plan] = BalancedRounds(made).plans(16_000, 3)
+    [plan] = Rounds(balanced_rounds(made, 16_000))[3]
     assert len(plan.cases) == 20
     [again] = made.planner.cell(0, 16_000, None, 3)
     assert again.cases == plan.cases
