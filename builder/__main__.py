@@ -7,10 +7,10 @@ import typer
 
 from builder.export.trap_task import stale_files, write_task
 from builder.spec.file import BUILT_IN, TASKS
-from builder.spec.overrides import Overrides
+from builder.spec.overrides import FLAGS, Overrides
 from builder.support.commands import Output, launch, new_app, printable
 from builder.support.errors import UserError
-from builder.support.flags import flags_of, validated, with_flags
+from builder.support.flags import validated, with_flags
 from builder.task import from_spec, locate, spec_fields
 
 
@@ -21,7 +21,7 @@ def build(
     **options: Any,
 ) -> None:
     """Build a task's cases. With no arguments, rebuild every published task in place."""
-    overrides = Overrides(**validated(options, Overrides))
+    overrides = Overrides(**validated(options, Overrides, FLAGS))
     if overrides.questions:
         task = task or "grid"
     if task or out or overrides.given():
@@ -66,7 +66,7 @@ def _named(task: str, out: Path | None, overrides: Overrides) -> tuple[dict[str,
 
 
 app = new_app()
-app.command()(with_flags(build, flags_of(Overrides)))
+app.command()(with_flags(build, FLAGS))
 
 if __name__ == "__main__":
     launch(app, "python -m builder")

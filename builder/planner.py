@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from random import Random
 
 from msgspec import structs
@@ -46,6 +46,7 @@ class Planner:
         self.spec = self._materials.spec
         self.row_problems = own.problems if (own := self._materials.questions) else []
         self._known: Container[str | None] = ()
+        self._planners = self._planners_of(self.spec)
 
     def without(self, known: Container[str | None]) -> "Planner":
         """Its `stream` has the same documents, but does not ask these questions of a user's."""
@@ -54,34 +55,42 @@ class Planner:
         return other
 
     def plans(self) -> list[Plan]:
-        return self._measured(plan for each in self._planners(self.spec) for plan in each.plans())
+        return self._measured(plan for each in self._planners for plan in each.plans())
 
-    def stream(self, length: int | None = None, turn: int = 0) -> Iterator[list[Plan]]:
+    def stream(self, length: int | None = None) -> Iterator[list[Plan]]:
         """Endless rounds of the very cases that ever more `--samples` would give.
 
         A round is each group's next sample; or, where documents are shared, its next document of
         each length, with all of its questions. `length` takes the place of the groups' own lengths.
 
         A user's questions come once each at a length, a few a round, and then the stream ends.
-        Their depths rotate, and each later `turn` moves every question on to its next depth.
         """
-        groups = [structs.replace(group, samples=1) for group in self.spec.groups]
-        if length is not None:
-            if not all(group.lengths for group in groups):
-                raise UserError(
-                    f"The documents of {self.spec.name} are fixed in length. Use the task grid."
-                )
-            groups = [structs.replace(group, lengths=[length]) for group in groups]
-        planners = self._planners(structs.replace(self.spec, groups=groups))
-        rounds = ([plan for each in planners for plan in each.round(n)] for n in itertools.count())
-        source = self._each_question_once(planners, turn) if self.spec.questions else rounds
-        return map(self._measured, iter(partial(self.tokenizer.call, source.__next__), None))
+        if length and not all(group.lengths for group in self.spec.groups):
+            raise UserError(
+                f"The documents of {self.spec.name} are fixed in length. Use the task grid."
+            )
+        groups = [
+            structs.replace(group, samples=1, lengths=[length] if length else group.lengths)
+            for group in self.spec.groups
+        ]
+        planners = self._planners_of(self.spec.model_copy(update={"groups": groups}))
+        if self.spec.questions:
+            return self._each_question_once(planners)
+        return (
+            self._measured(plan for each in planners for plan in each.round(number))
+            for number in itertools.count()
+        )
 
-    def cell(self, number: int, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
-        """One draw from the group of that number, in each variant and collection size."""
-        [group_set] = [each for each in group_sets(self.spec) if number in each.numbers]
-        planner = _planner_of(group_set, self._materials)
-        return iter(self._measured(planner.cell(self.spec.groups[number], length, depth, sample)))
+    def cell(self, number: int, length: int, depth: float | None, sample: int) -> list[Plan]:
+        """One draw from the group of that number, in each variant and collection size.
+
+        Where documents are shared, it gives those that may hold that draw.
+        """
+        return self._measured(self._planner_of_group[number].cell(length, depth, sample))
+
+    @cached_property
+    def _planner_of_group(self) -> dict[int, "_GroupPlanner"]:
+        return {number: each for each in self._planners for number in each.group_set.numbers}
 
     def _measured(self, plans: Iterable[Plan]) -> list[Plan]:
         """They are listed and built in the spec's tokenizer, whoever asks for them."""
@@ -91,11 +100,9 @@ class Planner:
                 for plan in plans
             ]
 
-    def _each_question_once(
-        self, planners: list["_GroupPlanner"], turn: int
-    ) -> Iterator[list[Plan]]:
-        lengths = dict.fromkeys(n for each in planners for n in each.lengths or [0])
-        rounds = (self._rounds_at(planners, length, turn) for length in lengths)
+    def _each_question_once(self, planners: list["_GroupPlanner"]) -> Iterator[list[Plan]]:
+        lengths = dict.fromkeys(length for each in planners for length in each.lengths)
+        rounds = (self._rounds_at(planners, length) for length in lengths)
         for same in itertools.zip_longest(*rounds, fillvalue=[]):
             asked = (
                 plan.only({case.id for case in plan.cases if not case.labels.is_among(self._known)})
@@ -103,47 +110,46 @@ class Planner:
             )
             yield [plan for plan in asked if plan.cases]
 
-    def _rounds_at(
-        self, planners: list["_GroupPlanner"], length: int, turn: int
-    ) -> Iterator[list[Plan]]:
-        here = [each for each in planners if length in (each.lengths or [0])]
+    def _rounds_at(self, planners: list["_GroupPlanner"], length: int) -> Iterator[list[Plan]]:
+        here = [each for each in planners if length in each.lengths]
         if self.spec.per_document > 1:
-            yield from ([plan] for each in here for plan in each.turn(length, turn, 0))
+            yield from ([plan] for each in here for plan in self._measured(each.once(length, 0)))
             return
         here.sort(key=lambda each: opaque_name(each.name))  # A search may stop early.
         for first in range(0, len(here), _QUESTIONS_A_ROUND):
             some = enumerate(here[first : first + _QUESTIONS_A_ROUND], first)
-            yield [plan for rank, each in some for plan in each.turn(length, turn, rank)]
+            yield self._measured(plan for rank, each in some for plan in each.once(length, rank))
 
-    def _planners(self, spec: Spec) -> list["_GroupPlanner"]:
-        return [_planner_of(group_set, self._materials) for group_set in group_sets(spec)]
+    def _planners_of(self, spec: Spec) -> list["_GroupPlanner"]:
+        return [_kind_of(each, spec)(each, self._materials) for each in group_sets(spec)]
 
 
 class _GroupPlanner(ABC):
-    """Lists the plans of one set of groups."""
+    """Lists the plans of one set of groups. It does so lazily, so in the tokenizer then in use."""
 
     def __init__(self, group_set: GroupSet, materials: Materials) -> None:
-        self._group_set, self._materials, self._spec = group_set, materials, materials.spec
+        self.group_set, self._materials, self._spec = group_set, materials, materials.spec
         self._number, self._group = group_set.numbers[0], group_set.lead
         self.name, self._origin = materials.names[self._number], materials.origins[self._number]
-        self.lengths = self._group.lengths
+        self.lengths = self._group.lengths or [0]  # 0 is a document as it is.
 
     @abstractmethod
-    def round(self, number: int) -> list[Plan]:
-        """The sample of that number; or, where documents are shared, that one of each length."""
+    def at(self, length: int, number: int) -> Iterator[Plan]:
+        """The sample of that number; or, where documents are shared, the document."""
 
-    @abstractmethod
-    def cell(self, group: Group, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
-        """One draw from one of its groups, at any length."""
+    def round(self, number: int) -> Iterator[Plan]:
+        return (plan for length in self.lengths for plan in self.at(length, number))
 
-    def plans(self) -> list[Plan]:
+    def plans(self) -> Iterator[Plan]:
         """Of as many samples as the spec asks for."""
-        return [plan for sample in range(self._group.samples) for plan in self.round(sample)]
+        return (plan for sample in range(self._group.samples) for plan in self.round(sample))
 
-    def turn(self, length: int, turn: int, rank: int) -> list[Plan]:
-        """Each of its questions once. `rank` says which depth the first one starts from."""
-        depth = self._depth(length, turn + rank)
-        return list(self.cell(self._group, length, depth, turn // len(self._group.depths)))
+    def cell(self, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
+        return self.at(length, sample)
+
+    def once(self, length: int, step: int) -> Iterator[Plan]:
+        """Each of a user's questions once. `step` says which depth the first one has."""
+        return self.cell(length, self._depth(length, step), 0)
 
     def _depth(self, length: int, step: int) -> float | None:
         """From length to length, a question starts from another depth."""
@@ -167,7 +173,7 @@ class _GroupPlanner(ABC):
         collection_size: int = 0,
     ) -> Labels:
         is_control = variant in group.shape.controls
-        own, per_document = self._materials.questions, self._group_set.per_document
+        own, per_document = self._materials.questions, self.group_set.per_document
         return Labels(
             category=f"{group.category}_{variant}" if is_control else group.category,
             shape=group.shape_name,
@@ -202,50 +208,46 @@ def _with_instruction(build: Callable[[], Document], instruction: str) -> Docume
     return dataclasses.replace(document, questions=questions, instruction=instruction)
 
 
-def _planner_of(group_set: GroupSet, materials: Materials) -> _GroupPlanner:
+def _kind_of(group_set: GroupSet, spec: Spec) -> type[_GroupPlanner]:
+    if group_set.lead.documents:
+        return _WholeDocuments
     if group_set.lead.conversation:
-        return _Conversations(group_set, materials)
-    if materials.spec.corpus_is_the_collection:
-        return _InTheCorpus(group_set, materials)
+        return _Conversations
+    if spec.corpus_is_the_collection:
+        return _InTheCorpus
     if group_set.per_document > 1:
-        return (_SharedByQuestions if materials.questions else _Shared)(group_set, materials)
-    return _Separate(group_set, materials)
+        return _SharedByQuestions if spec.questions else _Shared
+    return _Separate
 
 
 class _Separate(_GroupPlanner):
     """Each case has a document of its own."""
 
-    def round(self, number: int) -> list[Plan]:
-        draws = [plan for cell in self._cells for plan in self._one_draw(cell, number)]
-        return [*self._whole_documents(number), *draws]
+    def __init__(self, group_set: GroupSet, materials: Materials) -> None:
+        super().__init__(group_set, materials)
+        self._cell = lru_cache(maxsize=None, typed=True)(self._new_cell)  # for all of its samples
 
-    def cell(self, group: Group, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
-        return self._one_draw(self._cell(length, depth), sample)
+    def at(self, length: int, number: int) -> Iterator[Plan]:
+        return (plan for depth in self._group.depths for plan in self.cell(length, depth, number))
 
-    @cached_property
-    def _cells(self) -> list[Cell]:
-        grid = itertools.product(self._group.lengths, self._group.depths)
-        return [self._cell(length, depth) for length, depth in grid]
+    def cell(self, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
+        cell = self._cell(length, depth)
+        group, draws = cell.group, ids.draws(cell.group, cell.name, sample)
+        # An estimate builds one document of each class, and a user may have many questions.
+        kind = group.haystack if group.row else self._number
+        for size, variant in itertools.product(self._spec.collections or [0], draws):
+            labels = self._labels(group, length, depth, draws[variant], variant, size)
+            case_id = ids.case_id(cell.name, sample, size, variant)
+            case = _case(case_id, labels, ids.cluster(group, draws, variant), self._origin, sample)
+            yield self._plan((case,), (kind, length, size), self._builder(cell, case))
 
-    def _cell(self, length: int, depth: float | None) -> Cell:
+    def _new_cell(self, length: int, depth: float | None) -> Cell:
         name = ids.cell_name(self.name, length, depth)
         # In a collection the depths share their filler, and so most of their chunks.
         filler_name = f"{self.name}/{length}" if self._materials.rivals else name
         group = self._spec.groups[self._number]  # as the spec has it, whatever length is asked
         haystack = self._materials.haystack(group)
         return Cell(name, filler_name, self._spec.seed, group, haystack, length, depth)
-
-    def _one_draw(self, cell: Cell, sample: int) -> Iterator[Plan]:
-        draws = ids.draws(cell.group, cell.name, sample)
-        for size in self._spec.collections or [0]:
-            for variant, draw in draws.items():
-                labels = self._labels(cell.group, cell.length, cell.depth, draw, variant, size)
-                case_id = ids.case_id(cell.name, sample, size, variant)
-                cluster = ids.cluster(cell.group, draws, variant)
-                case = _case(case_id, labels, cluster, self._origin, sample)
-                # An estimate builds one document of each class, and a user may have many questions.
-                kind = cell.group.haystack if cell.group.row else self._number
-                yield self._plan((case,), (kind, cell.length, size), self._builder(cell, case))
 
     def _builder(self, cell: Cell, case: PlannedCase) -> Callable[[], Document]:
         if cell.group.shape.write:
@@ -257,55 +259,47 @@ class _Separate(_GroupPlanner):
             return SectionDocument(case.id, own.sections, cell.length, placed, (case,))
         return partial(cell.document, case, self._materials.rivals)
 
-    def _whole_documents(self, sample: int) -> Iterator[Plan]:
+
+class _WholeDocuments(_GroupPlanner):
+    def at(self, length: int, number: int) -> Iterator[Plan]:
         group = self._group
         for n, entry in enumerate(group.documents):
-            case_id = ids.whole_document_id(entry.name, sample)
-            case = _case(case_id, Labels(group.category), case_id, self._origin, sample)
-            build = partial(whole_document, group, n, f"{self.name}/{sample}", case_id)
+            case_id = ids.whole_document_id(entry.name, number)
+            case = _case(case_id, Labels(group.category), case_id, self._origin, number)
+            build = partial(whole_document, group, n, f"{self.name}/{number}", case_id)
             yield Plan((case,), (self._number, n), build)
 
 
-class _InTheCorpus(_Separate):
+class _InTheCorpus(_GroupPlanner):
     """A user's question is asked of their files as they are."""
 
-    def round(self, number: int) -> list[Plan]:
+    def at(self, length: int, number: int) -> Iterator[Plan]:
         group, questions, corpus = self._group, self._materials.questions, self._materials.corpus
         assert questions and group.row
         case_id, draw = opaque_name(self.name, number), group.row.identity
         labels = self._labels(group, None, None, draw, "", len(corpus.files) if corpus else 0)
         case = _case(case_id, labels, draw, self._origin, number)
-        return [self._plan((case,), "the corpus", partial(questions.in_the_corpus, group, case_id))]
-
-    def turn(self, length: int, turn: int, rank: int) -> list[Plan]:
-        return self.round(turn)
+        yield self._plan((case,), "the corpus", partial(questions.in_the_corpus, group, case_id))
 
 
 class _Shared(_GroupPlanner):
     """The cases fill one document after another."""
 
-    def plans(self) -> list[Plan]:
-        whole = [plan for n in range(self._group_set.n_documents) for plan in self.round(n)]
+    def plans(self) -> Iterator[Plan]:
+        whole = (plan for n in range(self.group_set.n_documents) for plan in self.round(n))
         samples = self._group.samples
-        return [plan.only({c.id for c in plan.cases if c.sample < samples}) for plan in whole]
+        return (plan.only({c.id for c in plan.cases if c.sample < samples}) for plan in whole)
 
-    def round(self, number: int) -> list[Plan]:
-        return [self._document(length, number) for length in self._group.lengths]
+    def cell(self, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
+        """`limit` gives each case the number of its document for a sample."""
+        for number in sorted({sample, *self.group_set.documents_of(sample)}):
+            yield from self.at(length, number)
 
-    def cell(self, group: Group, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
-        for document in self._group_set.documents_of(sample):
-            plan = self._document(length, document)
-            slots = [slot for slot in self._group_set.slots(document) for _ in slot.variants]
-            for slot, case in zip(slots, plan.cases, strict=True):
-                if (slot.depth, slot.sample) == (depth, sample) and slot.group is group:
-                    yield plan.only({case.id})
-
-    def _document(self, length: int, document: int) -> Plan:
-        """The one of that number, with all of its questions."""
-        group_set, materials = self._group_set, self._materials
+    def at(self, length: int, number: int) -> Iterator[Plan]:
+        group_set, materials = self.group_set, self._materials
         name = f"{ids.group_set_name(group_set, materials.names)}/{length}"
-        origin = digest([name, [materials.origins[number] for number in group_set.numbers]])
-        draw, slots = opaque_name(name, document), list(group_set.slots(document))
+        origin = digest([name, [materials.origins[n] for n in group_set.numbers]])
+        draw, slots = opaque_name(name, number), list(group_set.slots(number))
         listed = []
         for slot in slots:
             for variant in slot.variants:
@@ -315,40 +309,35 @@ class _Shared(_GroupPlanner):
         cases, haystack = tuple(listed), materials.haystack(self._group)
         build: Callable[[], Document]
         if self._group.shape.write:
-            build = GeneratedDocument(f"{name}/{document}", self._group, length, cases)
+            build = GeneratedDocument(f"{name}/{number}", self._group, length, cases)
         else:
-            build = SharedDocument(name, document, self._spec.seed, slots, haystack, length, cases)
-        return self._plan(cases, (self._number, length), build)
+            build = SharedDocument(name, number, self._spec.seed, slots, haystack, length, cases)
+        yield self._plan(cases, (self._number, length), build)
 
 
 class _SharedByQuestions(_GroupPlanner):
     """A user's questions fill documents, each of which takes as many as fit."""
 
-    def round(self, number: int) -> list[Plan]:
+    def at(self, length: int, number: int) -> Iterator[Plan]:
         n_depths = len(self._group.depths)
-        turns = range(number * n_depths, (number + 1) * n_depths)
-        return [p for length in self.lengths for turn in turns for p in self.turn(length, turn, 0)]
+        for step in range(number * n_depths, (number + 1) * n_depths):
+            yield from self.once(length, step)
 
-    def cell(self, group: Group, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
-        """As a search asks it: the turn of that number, with all the questions."""
-        yield from self.turn(length, sample, 0)
-
-    def turn(self, length: int, turn: int, rank: int) -> list[Plan]:
+    def once(self, length: int, step: int) -> Iterator[Plan]:
         own = self._materials.questions
         assert own
         placed = []
-        groups = [self._spec.groups[n] for n in self._group_set.numbers]
+        groups = [self._spec.groups[n] for n in self.group_set.numbers]
         for target, number in own.in_turn(groups, length):
-            depth = self._depth(length, turn + number)
-            anywhere = Random(f"{self._spec.seed}/{length}/{turn}/{number}").uniform(0, 100)
+            depth = self._depth(length, step + number)
+            anywhere = Random(f"{self._spec.seed}/{length}/{step}/{number}").uniform(0, 100)
             placed.append((target, anywhere if depth is None else depth))
-        sample = turn // len(self._group.depths)
-        documents = own.packed(placed, self._group, length)
-        return [self._document(each, length, sample) for each in documents]
+        for together in own.packed(placed, self._group, length):
+            yield self._document(together, length, step // len(self._group.depths))
 
     @cached_property
     def _origins(self) -> dict[object, str]:
-        numbers, groups = self._group_set.numbers, self._group_set.groups
+        numbers, groups = self.group_set.numbers, self.group_set.groups
         return {g.row: self._materials.origins[n] for n, g in zip(numbers, groups, strict=True)}
 
     def _document(self, placed: list[tuple[Target, float]], length: int, sample: int) -> Plan:
@@ -377,9 +366,5 @@ class _SharedByQuestions(_GroupPlanner):
 class _Conversations(_GroupPlanner):
     """A sample is a whole conversation, whose length decides how many questions it has."""
 
-    def round(self, number: int) -> list[Plan]:
-        return [plan for n in self.lengths for plan in self.cell(self._group, n, None, number)]
-
-    def cell(self, group: Group, length: int, depth: float | None, sample: int) -> Iterator[Plan]:
-        """A conversation has questions at every depth, and is never asked for just one."""
-        yield conversation_plan(self.name, self._origin, length, self._spec.per_document, sample)
+    def at(self, length: int, number: int) -> Iterator[Plan]:
+        yield conversation_plan(self.name, self._origin, length, self._spec.per_document, number)

@@ -1,6 +1,6 @@
 """What a run or a built task stores of its task, from which the same cases come again."""
 
-import itertools
+from itertools import product
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -16,14 +16,13 @@ from builder.planting.group_sets import group_sets
 from builder.questions.rows import IN_MEMORY, Row, RowProblem, given_rows, read_rows
 from builder.spec import own_shapes
 from builder.spec.corrections import CORRECTIONS, is_closed, migrated, warn_of_retired
-from builder.spec.file import DEFAULT_HAYSTACK, SpecFile, StoredSpec, groups_of, shape_of
+from builder.spec.file import DEFAULT_HAYSTACK, SpecFile, groups_of, shape_of, without
 from builder.spec.overrides import Overrides, overridden
-from builder.spec.own_shapes import OwnShape
 from builder.spec.resolved import Group, Spec, resolve
 from builder.support.errors import UserError, log
 from builder.support.hashes import file_digest
 
-_ADDED = StoredSpec.model_fields.keys() - SpecFile.model_fields.keys()
+_ADDED = Spec.model_fields.keys() - SpecFile.model_fields.keys()
 
 
 class Recipe(Struct, frozen=True, omit_defaults=True):
@@ -43,7 +42,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
         return Recipe(spec=self.built_from) if self.built_from else self
 
     def with_problems(self, problems: list[RowProblem]) -> "Recipe":
-        spec = {name: each for name, each in (self.spec or {}).items() if name != "row_problems"}
+        spec = without(self.fields, ["row_problems"])
         return Recipe(spec | ({"row_problems": _as_stored(problems)} if problems else {}))
 
     @property
@@ -84,11 +83,18 @@ def clusters(recipe: Recipe) -> dict[str, str]:
     spec = recipe.outline()
     if spec is None:
         return {}
-    found: dict[str, str] = {}
+    found = {}
     names = list(ids.group_names(spec))
     for group_set in group_sets(spec):
-        if group_set.per_document == 1 and len(group_set.lead.variants) > 1:
-            found |= _clusters_of_twins(group_set.lead, names[group_set.numbers[0]], spec)
+        group, name = group_set.lead, names[group_set.numbers[0]]
+        if group_set.per_document > 1 or len(group.variants) == 1:
+            continue
+        cells = (ids.cell_name(name, n, depth) for n, depth in product(group.lengths, group.depths))
+        for cell, sample, size in product(cells, range(group.samples), spec.collections or [0]):
+            draws = ids.draws(group, cell, sample)
+            for variant, draw in draws.items():
+                if (cluster := ids.cluster(group, draws, variant)) != draw:
+                    found[ids.case_id(cell, sample, size, variant)] = cluster
     return found
 
 
@@ -120,20 +126,6 @@ def _subject(group: Group, spec: Spec) -> str:
     return f"{group.row.question if group.row else group.category}: {planted} in {filler}"
 
 
-def _clusters_of_twins(group: Group, group_name: str, spec: Spec) -> dict[str, str]:
-    found = {}
-    for length, depth, sample in itertools.product(
-        group.lengths, group.depths, range(group.samples)
-    ):
-        cell = ids.cell_name(group_name, length, depth)
-        draws = ids.draws(group, cell, sample)
-        for size, variant in itertools.product(spec.collections or [0], draws):
-            cluster = ids.cluster(group, draws, variant)
-            if draws[variant] != cluster:
-                found[ids.case_id(cell, sample, size, variant)] = cluster
-    return found
-
-
 class Searchers(NamedTuple):
     """What is true of all of a command's solvers, and changes what its questions need."""
 
@@ -150,7 +142,7 @@ def to_store(
     """For a new task only: a spec that is stored already is neither refused nor added to."""
     flagged = overridden(fields, overrides)
     warn_of_retired(flagged)
-    stored = _as_its_author_wrote_it(flagged)
+    stored = without(migrated(flagged), _ADDED)
     if stored.get("questions") == IN_MEMORY:
         stored["question_rows"] = _as_stored(given_rows(overrides.questions))
     elif "questions" in stored:
@@ -172,7 +164,7 @@ def to_store(
     if spec.wording:  # So its cases stay, though the language's file is reworded or lost.
         stored["wording"] = spec.wording.model_dump()
     if references := _own_shapes(stored):
-        outlines = {each: OwnShape.at(each).outline() for each in references}
+        outlines = {each: own_shapes.load(each)[1] for each in references}
         stored["shape_outlines"] = to_jsonable_python(outlines)
     if corrections := [name for name, each in CORRECTIONS.items() if each.affects(spec)]:
         stored["corrections"] = corrections
@@ -181,9 +173,13 @@ def to_store(
 
 def has_changed(fields: dict[str, Any], stored: dict[str, Any]) -> bool:
     """Whether a spec, its questions or its own shape's file was edited after it was stored."""
-    if _questions_have_changed(fields, stored) or _wording_has_changed(fields, stored):
+    questions, language = Path(fields.get("questions", "")), fields.get("language", "")
+    if questions.is_file() and _as_stored(read_rows(questions)) != stored.get("question_rows"):
         return True
-    files = [OwnShape.at(reference).file for reference in _own_shapes(fields)]
+    has_a_file = languages.is_a_file(language) and Path(language).is_file()
+    if has_a_file and to_jsonable_python(languages.wording_of(language)) != stored.get("wording"):
+        return True
+    files = [file for file, _ in map(own_shapes.parts, _own_shapes(fields))]
     at_hand = [file for file in files if file.is_file()]
     if at_hand != files:
         # It cannot be built again here, so a folder with a new name keeps its cases.
@@ -192,19 +188,6 @@ def has_changed(fields: dict[str, Any], stored: dict[str, Any]) -> bool:
         return True
     hashes = {outline["source_hash"] for outline in stored.get("shape_outlines", {}).values()}
     return any(file_digest(file) not in hashes for file in at_hand)
-
-
-def _questions_have_changed(fields: dict[str, Any], stored: dict[str, Any]) -> bool:
-    if "questions" not in fields or not Path(fields["questions"]).is_file():
-        return False
-    return bool(_as_stored(read_rows(Path(fields["questions"]))) != stored.get("question_rows"))
-
-
-def _wording_has_changed(fields: dict[str, Any], stored: dict[str, Any]) -> bool:
-    language = fields.get("language", "")
-    if not languages.is_a_file(language) or not Path(language).is_file():
-        return False
-    return bool(to_jsonable_python(languages.wording_of(language)) != stored.get("wording"))
 
 
 def _as_stored(records: object) -> Any:
@@ -221,13 +204,9 @@ def _warn_of_unused_flags(overrides: Overrides) -> None:
         )
 
 
-def _as_its_author_wrote_it(stored: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in migrated(stored).items() if name not in _ADDED}
-
-
 def _comparable(stored: dict[str, Any]) -> dict[str, Any]:
     """The same wherever the files of its shapes lie."""
-    fields = _as_its_author_wrote_it(stored)
+    fields = without(migrated(stored), _ADDED)
     groups = [group | {"shape": Path(shape_of(group)).name} for group in groups_of(fields)]
     return fields | {"groups": groups}
 
@@ -238,18 +217,17 @@ def _own_shapes(fields: dict[str, Any]) -> list[str]:
 
 
 def _refuse_what_the_corpus_would_ignore(spec: Spec, *, haystack_is_a_flag: bool) -> None:
+    advice = f"Drop the corpus, or use the haystack {DEFAULT_HAYSTACK}."
     for name in sorted({group.haystack for group in spec.groups} - {DEFAULT_HAYSTACK}):
         haystack = HAYSTACKS[name]
         # A corpus may stand in for a task's own prose, but not for prose that a flag asks for.
         is_lost = haystack_is_a_flag and haystack.with_corpus == "replaced" and not haystack.is_chat
         if is_lost or haystack.with_corpus == "refused":
             raise UserError(
-                f"A corpus takes the place of the haystack {name}, so they cannot both hold. "
-                f"Drop the corpus, or use the haystack {DEFAULT_HAYSTACK}."
+                f"A corpus replaces the haystack {name}, so they cannot both hold. {advice}"
             )
     unused = all(HAYSTACKS[group.haystack].with_corpus == "kept" for group in spec.groups)
     if unused and not spec.collections:
         raise UserError(
-            f"The haystack {spec.groups[0].haystack} has no place for a corpus. "
-            f"Drop the corpus, or use the haystack {DEFAULT_HAYSTACK}."
+            f"The haystack {spec.groups[0].haystack} has no place for a corpus. {advice}"
         )

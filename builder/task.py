@@ -13,7 +13,7 @@ from builder.case import Plan, PlannedCase
 from builder.export.trap_task import MANIFEST, TRAPTASK, TrapTask, read_manifest, read_task
 from builder.planner import Planner
 from builder.planting.group_sets import could_share
-from builder.recipe import Recipe, Searchers, clusters, has_changed, subjects, to_store
+from builder.recipe import Recipe, Searchers, clusters, has_changed, to_store
 from builder.spec.corrections import (
     corrected_between,
     migrated,
@@ -28,20 +28,6 @@ from builder.support import tokens
 from builder.support.errors import UserError, log, nearest
 from builder.support.textfiles import home_expanded
 from judges.grading import PASS_RATE
-
-__all__ = [
-    "BUILT_IN",
-    "Recipe",
-    "Searchers",
-    "Task",
-    "clusters",
-    "from_recipe",
-    "from_spec",
-    "load_task",
-    "locate",
-    "spec_fields",
-    "subjects",
-]
 
 _SPEC = "task.yaml"
 
@@ -131,19 +117,14 @@ def load_task(
     path = locate(task)
     is_built = (path / TRAPTASK).is_file()
     if is_built and not overrides.given() and not _edited_since_its_build(path):
-        loaded = from_recipe(Recipe(folder=str(path.resolve())))
+        recipe = Recipe(folder=str(path.resolve()))
     else:
-        loaded = from_spec(spec_fields(path), overrides, config, searchers)
-    return replace(loaded, source=_source(path))
+        recipe = Recipe(spec=to_store(spec_fields(path), overrides, config, searchers))
+    return replace(from_recipe(recipe), source=_source(path))
 
 
-def from_spec(
-    fields: dict[str, Any],
-    overrides: Overrides,
-    config: Path | None = None,
-    searchers: Searchers | None = None,
-) -> Task:
-    return from_recipe(Recipe(spec=to_store(fields, overrides, config, searchers)))
+def from_spec(fields: dict[str, Any], overrides: Overrides) -> Task:
+    return from_recipe(Recipe(spec=to_store(fields, overrides)))
 
 
 def from_recipe(recipe: Recipe, *, as_corrected: bool = False) -> Task:

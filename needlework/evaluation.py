@@ -7,10 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from builder.planting.group_sets import SUGGESTED
+from builder.recipe import Searchers
+from builder.spec.file import BUILT_IN
 from builder.support.errors import UserError
 from builder.support.hashes import opaque_name
 from builder.support.textfiles import home_expanded
-from builder.task import BUILT_IN, Searchers, Task, from_recipe
+from builder.task import Task, from_recipe
 from judges.grading import PASS_RATE
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import Rule, default_margin

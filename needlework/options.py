@@ -5,16 +5,15 @@ To add one, add a field. Those that change a task's cases are in `Overrides`.
 
 import math
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from builder.spec import quantities
 from builder.spec.overrides import WITH_A_TASK, Overrides
+from builder.spec.quantities import PassRate, Tokens, Window
 from builder.support.errors import UserError
-from builder.support.flags import Group, flags_of, option
+from builder.support.flags import Group, flags_of
 
 # Sets of commands.
 SENDING = frozenset({"run", "choose", "limit"})
@@ -85,15 +84,6 @@ def _without_decimal_commas(text: str, parts: list[str]) -> str | None:
     return None
 
 
-def _window(typed: object, field: str) -> int:
-    if type(typed) is int and typed > 0:
-        return typed
-    [window, *more] = quantities.lengths(typed, field)
-    if more:
-        raise ValueError("give one number of tokens, such as 128k or 131072.")
-    return window
-
-
 def _points(typed: object) -> float:
     found = re.fullmatch(r"(\d+(?:\.\d+)?|\.\d+) *(?:%|points?)?", str(typed).strip())
     if not found or not 0.1 < float(found[1]) <= 100:
@@ -102,18 +92,6 @@ def _points(typed: object) -> float:
             "pass rate would never be settled."
         )
     return float(found[1])
-
-
-def _read_by(read: Callable[[object, str], object]) -> BeforeValidator:
-    """For a number that may be typed with a unit, such as 2k or 80%."""
-
-    def validator(typed: object) -> object:
-        try:
-            return read(typed, "")
-        except UserError as error:
-            raise ValueError(str(error).removeprefix(": ")) from None
-
-    return BeforeValidator(validator, json_schema_input_type=str | float)
 
 
 def _split(given: Any) -> Any:
@@ -133,9 +111,6 @@ _COMMA_SEPARATED = BeforeValidator(_split, json_schema_input_type=str | list[int
 Address = Annotated[str, AfterValidator(_address)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Price = Annotated[list[float], BeforeValidator(_price, json_schema_input_type=str | list[float])]
-Window = Annotated[int, _read_by(_window)]
-Tokens = Annotated[int, Field(ge=1, le=1_000_000), _read_by(quantities.count)]
-PassRate = Annotated[float, _read_by(quantities.pass_rate)]
 Points = Annotated[float, BeforeValidator(_points, json_schema_input_type=str | float)]
 Count = Annotated[int, Field(ge=1, le=1_000)]
 Seconds = Annotated[float, Field(gt=0, le=1_000_000)]
@@ -145,183 +120,136 @@ Overlaps = Annotated[list[Annotated[int, Field(ge=0)]], _COMMA_SEPARATED]
 
 
 class Options(Overrides):
-    api_base: Address | None = option(
-        "--api-base URL", "A server of your own.", Group.SOLVERS, CONNECTING
+    api_base: Address | None = Group.SOLVERS.option(
+        "--api-base URL", "A server of your own.", CONNECTING
     )
-    api_key_env: Variable | None = option(
-        "--api-key-env NAME",
-        "The environment variable that holds the key to send.",
-        Group.SOLVERS,
-        CONNECTING,
+    api_key_env: Variable | None = Group.SOLVERS.option(
+        "--api-key-env NAME", "The environment variable that holds the key to send.", CONNECTING
     )
-    params: dict[str, Any] = option(
-        "--param KEY=VALUE", "Any litellm setting.", Group.SOLVERS, CONNECTING, default={}
+    params: dict[str, Any] = Group.SOLVERS.option(
+        "--param KEY=VALUE", "Any litellm setting.", CONNECTING, default={}
     )
-    prices: dict[str, Price] = option(
-        "--price MODEL=IN,OUT", "Dollars a million tokens.", Group.SOLVERS, CONNECTING, default={}
+    prices: dict[str, Price] = Group.SOLVERS.option(
+        "--price MODEL=IN,OUT", "Dollars a million tokens.", CONNECTING, default={}
     )
-    windows: dict[str, Window] = option(
-        "--window MODEL=N", "A model's context window.", Group.SOLVERS, CONNECTING, default={}
+    windows: dict[str, Window] = Group.SOLVERS.option(
+        "--window MODEL=N", "A model's context window.", CONNECTING, default={}
     )
-    system: str | None = option(
-        "--system TEXT", "A system prompt, or a file that holds one.", Group.SOLVERS, WITH_SOLVERS
+    system: str | None = Group.SOLVERS.option(
+        "--system TEXT", "A system prompt, or a file that holds one.", WITH_SOLVERS
     )
-    template: str | Path | None = option(
-        "--template FILE", "Jinja over document and question.", Group.SOLVERS, WITH_SOLVERS
+    template: str | Path | None = Group.SOLVERS.option(
+        "--template FILE", "Jinja over document and question.", WITH_SOLVERS
     )
 
-    judge: Any = option(
+    judge: Any = Group.SOLVERS.option(
         "--judge SOLVER",
         "Settles the replies that the rules are uncertain of. It takes what -m takes.",
-        Group.SOLVERS,
         JUDGING,
     )
 
-    count: Count = option(
-        "--count N", "How many questions to write (50).", Group.OWN_TEXT, {"draft"}, default=50
+    count: Count = Group.OWN_TEXT.option(
+        "--count N", "How many questions to write (50).", {"draft"}, default=50
     )
-    max_length: str | int | None = option(
-        "--max-length N", "The longest to try (1m).", Group.CASES, {"limit"}
+    max_length: str | int | None = Group.CASES.option(
+        "--max-length N", "The longest to try (1m).", {"limit"}
     )
-    tags: list[str] = option(
-        "--tag T",
-        "Only the cases with this tag.",
-        Group.CASES,
-        WITH_A_TASK - {"limit"},
-        default=[],
-        repeated=True,
+    tags: list[str] = Group.CASES.option(
+        "--tag T ...", "Only the cases with this tag.", WITH_A_TASK - {"limit"}, default=[]
     )
 
-    retrievers: Annotated[list[Any], BeforeValidator(_listed)] = option(
-        "--retriever R",
-        "bm25, dense, hybrid, none or FILE.py:Class.",
-        Group.RETRIEVAL,
-        PLANNING,
-        default=[],
-        repeated=True,
+    retrievers: Annotated[list[Any], BeforeValidator(_listed)] = Group.RETRIEVAL.option(
+        "--retriever R ...", "bm25, dense, hybrid, none or FILE.py:Class.", PLANNING, default=[]
     )
-    top_k: TopKs = option(
-        "--top-k 5,10", "Passages to retrieve (5).", Group.RETRIEVAL, PLANNING, default=[5]
+    top_k: TopKs = Group.RETRIEVAL.option(
+        "--top-k 5,10", "Passages to retrieve (5).", PLANNING, default=[5]
     )
-    chunk_size: ChunkSizes = option(
-        "--chunk-size 128,256", "Tokens a chunk (256).", Group.RETRIEVAL, PLANNING, default=[256]
+    chunk_size: ChunkSizes = Group.RETRIEVAL.option(
+        "--chunk-size 128,256", "Tokens a chunk (256).", PLANNING, default=[256]
     )
-    overlap: Overlaps = option(
-        "--overlap 0,32", "Tokens that chunks share (0).", Group.RETRIEVAL, PLANNING, default=[0]
+    overlap: Overlaps = Group.RETRIEVAL.option(
+        "--overlap 0,32", "Tokens that chunks share (0).", PLANNING, default=[0]
     )
-    rerank: str | Path | None = option(
-        "--rerank MODEL", "A litellm reranker, or a cross-encoder.", Group.RETRIEVAL, PLANNING
+    rerank: str | Path | None = Group.RETRIEVAL.option(
+        "--rerank MODEL", "A litellm reranker, or a cross-encoder.", PLANNING
     )
-    memory: list[str] = option(
-        "--memory STRATEGY",
-        "full, window:8k, summary:8k or bm25.",
-        Group.RETRIEVAL,
-        PLANNING,
-        default=[],
-        repeated=True,
+    memory: list[str] = Group.RETRIEVAL.option(
+        "--memory STRATEGY ...", "full, window:8k, summary:8k or bm25.", PLANNING, default=[]
     )
 
-    closed_book: bool | None = option(
+    closed_book: bool | None = Group.VARIATIONS.option(
         "--closed-book/--no-closed-book",
         "Also ask with no document. On for your own questions.",
-        Group.VARIATIONS,
         PLANNING - {"limit"},
     )
-    quote_first: bool = option(
+    quote_first: bool = Group.VARIATIONS.option(
         "--quote-first",
         "Also ask for the key sentence first.",
-        Group.VARIATIONS,
         PLANNING - {"choose"},
         default=False,
     )
-    wrappers: list[str] = option(
-        "--wrapper NAME",
+    wrappers: list[str] = Group.VARIATIONS.option(
+        "--wrapper NAME ...",
         "Also ask through this wrapper, such as quote-first.",
-        Group.VARIATIONS,
         PLANNING - {"choose"},
         default=[],
-        repeated=True,
     )
-    repeats: Count = option(
-        "--repeats N",
-        "Ask each case N times.",
-        Group.VARIATIONS,
-        {"run", "estimate", "export"},
-        default=1,
+    repeats: Count = Group.VARIATIONS.option(
+        "--repeats N", "Ask each case N times.", {"run", "estimate", "export"}, default=1
     )
-    fresh: bool = option(
+    fresh: bool = Group.VARIATIONS.option(
         "--fresh/--no-fresh",
         "Ask again, and keep the earlier replies.",
-        Group.VARIATIONS,
         SENDING | {"export"},
         default=False,
     )
 
-    margin: Points | None = option(
-        "--margin POINTS", "Stop this near the pass threshold (10).", Group.SPENDING, {"choose"}
+    margin: Points | None = Group.SPENDING.option(
+        "--margin POINTS", "Stop this near the pass threshold (10).", {"choose"}
     )
-    max_cost: Annotated[float, Field(ge=0)] | None = option(
-        "--max-cost USD",
-        "The most that the whole run may spend.",
-        Group.SPENDING,
-        PAYING | {"export"},
+    max_cost: Annotated[float, Field(ge=0)] | None = Group.SPENDING.option(
+        "--max-cost USD", "The most that the whole run may spend.", PAYING | {"export"}
     )
-    yes: bool = option(
-        "--yes -y",
-        "Spend more than $5 without asking.",
-        Group.SPENDING,
-        PAYING | {"export"},
-        default=False,
+    yes: bool = Group.SPENDING.option(
+        "--yes -y", "Spend more than $5 without asking.", PAYING | {"export"}, default=False
     )
-    resend: bool = option(
+    resend: bool = Group.SPENDING.option(
         "--resend",
         "Send exported requests that were never imported.",
-        Group.SPENDING,
         SENDING | {"export"},
         default=False,
     )
-    reply_tokens: Tokens | None = option(
-        "--reply-tokens N",
-        "Tokens a reply, thinking included.",
-        Group.SPENDING,
-        PLANNING | {"export"},
+    reply_tokens: Tokens | None = Group.SPENDING.option(
+        "--reply-tokens N", "Tokens a reply, thinking included.", PLANNING | {"export"}
     )
-    concurrency: Count | None = option(
-        "--concurrency N", "Requests in flight (8).", Group.SPENDING, PAYING
+    concurrency: Count | None = Group.SPENDING.option(
+        "--concurrency N", "Requests in flight (8).", PAYING
     )
-    timeout: Seconds | None = option(
-        "--timeout SECONDS", "The longest wait for a reply (600).", Group.SPENDING, CONNECTING
+    timeout: Seconds | None = Group.SPENDING.option(
+        "--timeout SECONDS", "The longest wait for a reply (600).", CONNECTING
     )
 
-    out: str | Path | None = option(
-        "--out DIR", "The run folder (runs/TASK).", Group.OUTPUT, SENDING | {"export", "score"}
+    out: str | Path | None = Group.OUTPUT.option(
+        "--out DIR", "The run folder (runs/TASK).", SENDING | {"export", "score"}
     )
-    no_report: bool = option(
+    no_report: bool = Group.OUTPUT.option(
         "--no-report",
         "Write no page and no pictures.",
-        Group.OUTPUT,
         SENDING | {"compare", "import", "score"},
         default=False,
     )
-    max_drop: Annotated[float, Field(ge=0, le=100)] | None = option(
-        "--max-drop POINTS",
-        "Also fail on any larger drop, by chance or not.",
-        Group.OUTPUT,
-        {"compare"},
+    max_drop: Annotated[float, Field(ge=0, le=100)] | None = Group.OUTPUT.option(
+        "--max-drop POINTS", "Also fail on any larger drop, by chance or not.", {"compare"}
     )
-    junit: str | Path | None = option(
-        "--junit FILE", "Write a test for each solver and length.", Group.OUTPUT, {"compare"}
+    junit: str | Path | None = Group.OUTPUT.option(
+        "--junit FILE", "Write a test for each solver and length.", {"compare"}
     )
-    pass_rate: PassRate | None = option(
-        "--pass-rate 90%",
-        "The score that it takes to pass (80%).",
-        Group.OUTPUT,
-        SENDING | {"report", "score"},
+    pass_rate: PassRate | None = Group.OUTPUT.option(
+        "--pass-rate 90%", "The score that it takes to pass (80%).", SENDING | {"report", "score"}
     )
-    effective: Literal["pass-rate", "ruler", "nolima"] = option(
+    effective: Literal["pass-rate", "ruler", "nolima"] = Group.OUTPUT.option(
         "--effective NAME",
         "Which effective length to give: pass-rate, ruler or nolima.",
-        Group.OUTPUT,
         SENDING | {"report", "score"},
         default="pass-rate",
     )
@@ -330,11 +258,8 @@ class Options(Overrides):
 class Keywords(Options):
     """With the one option that a config cannot hold."""
 
-    config: str | Path | None = option(
-        "--config FILE",
-        "Named solvers and options, in YAML.",
-        Group.SOLVERS,
-        CONNECTING | WITH_A_TASK,
+    config: str | Path | None = Group.SOLVERS.option(
+        "--config FILE", "Named solvers and options, in YAML.", CONNECTING | WITH_A_TASK
     )
 
 

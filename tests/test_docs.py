@@ -12,7 +12,8 @@ import typer.main
 
 import needlework
 from builder.case import Expected, Labels
-from builder.spec.file import SpecFile, StoredSpec
+from builder.spec.file import SpecFile
+from builder.spec.resolved import Spec
 from docs import tables
 from needlework.analysis.choices import Choice
 from needlework.analysis.comparison import Change
@@ -108,7 +109,7 @@ def names_of(record):
     [
         (needlework.__all__, "python-api.md"),
         (list(SolverEntry.model_fields), "config.md"),
-        (list(StoredSpec.model_fields), "spec.md ../CONTRIBUTING.md"),
+        (list(Spec.model_fields), "spec.md ../CONTRIBUTING.md"),
         (list(SpecFile.model_fields), "spec.md"),
         (glossary.OUTCOMES, "scoring.md"),
         *((names_of(each), "reports.md") for each in (SolverSummary, Choice, Change, Estimate)),

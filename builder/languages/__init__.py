@@ -8,8 +8,8 @@ from typing import Annotated, TypeAlias
 from pydantic import AfterValidator, Field
 
 from builder.support.errors import UserError
-from builder.support.textfiles import home_expanded
-from builder.support.validation import Model, validate
+from builder.support.textfiles import whole_path
+from builder.support.validation import Versioned, validate
 from builder.support.yamlfiles import read_yaml
 
 ENGLISH = "en"
@@ -53,10 +53,9 @@ def _saying(word: str) -> AfterValidator:
 _Instruction: TypeAlias = Annotated[str, _holding(optional="digits")]
 
 
-class Wording(Model):
+class Wording(Versioned):
     """One language's file. `en.yaml` says what each field is for."""
 
-    version: Annotated[int, Field(ge=1, le=1)] = 1
     code: Annotated[str, Field(pattern=CODE)]
     name: str
     statement: Annotated[str, _holding("key", "codeword"), AfterValidator(_fit_for_json)]
@@ -126,7 +125,7 @@ def normalised(language: str, folder: Path) -> str:
     """A code in lower case, or the whole path of a file. `folder` is what a path starts from."""
     language = language.strip()
     if is_a_file(language):
-        return str((folder / home_expanded(language.replace("\\", "/"))).resolve())
+        return str(whole_path(language, folder))
     language = language.lower().replace("_", "-")
     if re.match(CODE, language):
         return language

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from builder import shapes
 from builder.spec.resolved import Group, Spec
@@ -88,7 +87,7 @@ def could_share(spec: Spec) -> bool:
         return False
     if any(group.documents or not group.shape.shares_documents for group in spec.groups):
         return False
-    shared = group_sets(replace(spec, per_document=SUGGESTED))
+    shared = group_sets(spec.model_copy(update={"per_document": SUGGESTED}))
     return all(group_set.per_document == SUGGESTED for group_set in shared)
 
 

@@ -78,7 +78,7 @@ class OwnQuestions:
         )
         self._targets: dict[tuple[Row, str, int], Target] = {}
         usable = (group for group in spec.groups if group.row in self._passages)
-        self.spec = replace(spec, groups=list(map(self._with_its_needle, usable)))
+        self.spec = spec.model_copy(update={"groups": list(map(self._with_its_needle, usable))})
         varying = (g for g in self.spec.groups if g.row and g.row.vary and g.lengths)
         if kept := {g.row for g in varying if g.row and not self.target(g, g.lengths[0]).fresh}:
             log.warning(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from builder.haystacks.corpus_files import text_files
-from builder.spec.file import groups_of, shape_of
+from builder.spec.file import groups_of, shape_of, without
 from builder.spec.resolved import Group, Spec
 from builder.support.errors import UserError, log
 
@@ -61,8 +61,7 @@ CORRECTIONS = {
 
 def migrated(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A stored spec in today's fields. Before `corrections`, each had a field of its own."""
-    fields = dict(stored)
-    fields.pop("questions_version", None)
+    fields = without(stored, ["questions_version"])
     groups = groups_of(fields)
     closable = [group for group in groups if shape_of(group) in _CLOSED_SHAPES]
     shortcuts = [group.get("settings", {}).get("shortcuts") for group in closable]
@@ -73,20 +72,15 @@ def migrated(stored: Mapping[str, Any]) -> dict[str, Any]:
         "long_rivals": fields.pop("long_rivals", None) == 9 and "collections" in fields,
     }
     if any(map(_names_shortcuts, groups)):
-        fields["groups"] = list(map(_without_shortcuts, groups))
-        fields.pop("settings", None)
+        for group in filter(_names_shortcuts, groups):
+            group["settings"] = without(group["settings"], ["shortcuts"])
+        fields = without(fields, ["settings"]) | {"groups": groups}
     names = [*fields.get("corrections", ()), *(name for name in has if has[name])]
     return fields | {"corrections": names} if names else fields
 
 
 def _names_shortcuts(group: Mapping[str, Any]) -> bool:
     return shape_of(group) in _CLOSED_SHAPES and "shortcuts" in group.get("settings", {})
-
-
-def _without_shortcuts(group: dict[str, Any]) -> dict[str, Any]:
-    if not _names_shortcuts(group):
-        return group
-    return group | {"settings": {k: v for k, v in group["settings"].items() if k != "shortcuts"}}
 
 
 def warn_of_retired(fields: Mapping[str, Any]) -> None:

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from builder.draw import Draw
 from builder.plot import Plot, Setting, Shape, plants_nothing
 from builder.support import user_code
 from builder.support.errors import UserError
 from builder.support.hashes import file_digest
-from builder.support.textfiles import home_expanded
+from builder.support.textfiles import whole_path
 from builder.support.validation import Model
 
 _REFERENCE = re.compile(r"(.+\.py)(?::(\w+))?", re.I)
@@ -47,81 +46,79 @@ class Outline(Model):
         )
 
 
-class OwnShape(Struct, frozen=True):
-    file: Path
-    name: str
-
-    @classmethod
-    def at(cls, reference: str) -> "OwnShape":
-        found = _REFERENCE.fullmatch(reference.strip())
-        assert found
-        return cls(home_expanded(found[1]), found[2] or _USUAL_NAME)
-
-    @property
-    def label(self) -> str:
-        return self.file.stem if self.name == _USUAL_NAME else self.name
-
-    def load(self) -> Shape:
-        """The shape, with its functions guarded."""
-        shape = user_code.load(f"{self.file}:{self.name}", "shape")
-        if not isinstance(shape, Shape):
-            raise UserError(f"{self.file}: {self.name} is no shape. Make it a builder.plot.Shape.")
-        if shape.write:
-            raise UserError(f"{self.file}: only built-in shapes write documents. Give it a plot.")
-        settings = shape.settings
-        if not isinstance(settings, dict) or {type(each) for each in settings.values()} - {Setting}:
-            raise UserError(f"{self.file}: make each setting with whole_number or one_of.")
-        if isinstance(shape.variants, str) or not shape.variants:
-            raise UserError(f'{self.file}: give the variants as names, such as ("easy", "hard").')
-
-        def plot(draw: Draw, /, **settings: object) -> Plot:
-            with self._running("plot"):
-                return _checked(shape.plot(draw, **settings), draw)
-
-        def solve(document: str, question: str, **wording: object) -> list[str]:
-            assert shape.solve
-            with self._running("solve"):
-                return msgspec.convert(shape.solve(document, question, **wording), list[str])
-
-        return replace(shape, plot=plot, solve=solve if shape.solve else None)
-
-    def outline(self) -> Outline:
-        shape = self.load()
-        return Outline(
-            source_hash=file_digest(self.file),
-            defaults=shape.defaults,
-            variants=tuple(shape.variants),
-            variants_are_wordings=shape.variants_are_wordings,
-            takes_own_needle=shape.takes_own_needle,
-        )
-
-    @contextmanager
-    def _running(self, function: str) -> Iterator[None]:
-        try:
-            with _one_at_a_time, redirect_stdout(sys.stderr):
-                yield
-        except UserError:
-            raise
-        except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == str(self.file)]
-            place = f"{self.file}, line {lines[-1]}" if lines else self.file
-            cause = " ".join(str(error).split())[:200]
-            raise UserError(
-                f"{place}: the shape's {function} failed with {type(error).__name__}: {cause}. "
-                "Fix it there."
-            ) from None
-
-
 def is_reference(shape: str) -> bool:
     return bool(_REFERENCE.fullmatch(shape.strip()))
 
 
-def anchored(reference: str, folder: Path) -> str:
-    """The reference with its whole path, which holds from any working folder."""
-    own = OwnShape.at(reference.replace("\\", "/"))
-    file = (folder / own.file).resolve()
-    return str(file) if own.name == _USUAL_NAME else f"{file}:{own.name}"
+def parts(reference: str) -> tuple[Path, str]:
+    """The file, and the shape's name in it."""
+    found = _REFERENCE.fullmatch(reference.strip())
+    assert found
+    return Path(found[1]), found[2] or _USUAL_NAME
+
+
+def label(reference: str) -> str:
+    file, name = parts(reference)
+    return file.stem if name == _USUAL_NAME else name
+
+
+def normalised(shape: str, folder: Path) -> str:
+    """A built-in name in lower case, or a reference with its whole path."""
+    if not is_reference(shape):
+        return shape.strip().lower()
+    file, name = parts(shape)
+    return str(whole_path(file, folder)) + ("" if name == _USUAL_NAME else f":{name}")
+
+
+def load(reference: str) -> tuple[Shape, Outline]:
+    """The shape has its functions guarded."""
+    file, name = parts(reference)
+    shape = user_code.load(f"{file}:{name}", "shape")
+    if not isinstance(shape, Shape):
+        raise UserError(f"{file}: {name} is no shape. Make it a builder.plot.Shape.")
+    if shape.write:
+        raise UserError(f"{file}: only built-in shapes write documents. Give it a plot.")
+    settings = shape.settings
+    if not isinstance(settings, dict) or {type(each) for each in settings.values()} - {Setting}:
+        raise UserError(f"{file}: make each setting with whole_number or one_of.")
+    if isinstance(shape.variants, str) or not shape.variants:
+        raise UserError(f'{file}: give the variants as names, such as ("easy", "hard").')
+
+    @_running(file, "plot")
+    def plot(draw: Draw, /, **settings: object) -> Plot:
+        return _checked(shape.plot(draw, **settings), draw)
+
+    @_running(file, "solve")
+    def solve(document: str, question: str, **wording: object) -> list[str]:
+        assert shape.solve
+        return msgspec.convert(shape.solve(document, question, **wording), list[str])
+
+    outline = Outline(
+        source_hash=file_digest(file),
+        defaults=shape.defaults,
+        variants=tuple(shape.variants),
+        variants_are_wordings=shape.variants_are_wordings,
+        takes_own_needle=shape.takes_own_needle,
+    )
+    return replace(shape, plot=plot, solve=solve if shape.solve else None), outline
+
+
+@contextmanager
+def _running(file: Path, function: str) -> Iterator[None]:
+    try:
+        with _one_at_a_time, redirect_stdout(sys.stderr):
+            yield
+    except UserError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(file)]
+        place = f"{file}, line {lines[-1]}" if lines else file
+        cause = " ".join(str(error).split())[:200]
+        raise UserError(
+            f"{place}: the shape's {function} failed with {type(error).__name__}: {cause}. "
+            "Fix it there."
+        ) from None
 
 
 def _checked(plot: object, draw: Draw) -> Plot:

@@ -5,11 +5,12 @@ import itertools
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, field
+import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
-from pydantic import Field, create_model
+from pydantic import Field, PlainValidator, create_model
 
 from builder import languages, shapes
 from builder.draw import Draw
@@ -26,17 +27,17 @@ from builder.spec.file import (
     DEFAULT_SHAPE_OF_NEEDLES,
     DocumentEntry,
     GroupEntry,
-    StoredSpec,
+    TaskFields,
+    groups_of,
     read_spec,
     shape_of,
+    without,
 )
-from builder.spec.own_shapes import Outline, OwnShape
+from builder.spec.own_shapes import Outline
 from builder.support import tokens
 from builder.support.errors import UserError
-from builder.support.hashes import file_digest
 from builder.support.validation import Model, validate
 
-FLAGS = "the flags"
 _OF_A_CONVERSATION = {"conversation", "lengths", "samples"}
 _LAYOUT = {"haystack", "lengths", "depths", "samples"}
 _LONGEST_NAME = 60
@@ -50,7 +51,7 @@ class Group(Struct, frozen=True, dict=True):
     shape: Shape
     shape_name: str
     shape_hash: str = ""  # of its source, if the shape is the user's own
-    settings: dict[str, int | str] = field(default_factory=dict)  # only those that were given
+    settings: dict[str, int | str] = {}  # only those that were given
     needle: OwnNeedle | None = None
     documents: Sequence[DocumentEntry] = ()
     haystack: str = DEFAULT_HAYSTACK
@@ -93,29 +94,27 @@ def _needles_of_rag() -> set[str]:
     return {needle["text"] for needle in read_spec(BUILT_IN["rag"] / "task.yaml")["needles"]}
 
 
-class Spec(Struct, frozen=True, dict=True):
-    """A spec that is checked, with every default filled in."""
+def _rows(stored: object) -> tuple[Row, ...]:
+    return msgspec.convert(stored, tuple[Row, ...])
 
-    name: str
-    description: str
-    groups: list[Group]
-    seed: int
-    pass_rate: float
-    corpus: str | None
-    collections: Sequence[int]
-    other_tokens: int
-    party: str | None
-    per_document: int = 1
-    decide_by_skill: bool = False  # each category is a skill, which `choose` settles by itself
-    questions: str | None = None  # the file that the groups' rows were read from
+
+class Spec(TaskFields):
+    """With its groups worked out, and what the builder adds so that a recipe needs no other file.
+
+    Its `language` is that of the needles and questions, as a code. None is English.
+    """
+
+    name: str = ""  # A folder's name may have any character.
+    groups: list[Group] = Field(default=[])
+    shape_outlines: dict[str, Outline] = Field(default={})
+    wording: Wording | None = None
+    question_rows: Annotated[tuple[Row, ...], PlainValidator(_rows)] = ()
+    row_problems: tuple[dict[str, Any], ...] = ()
     answers_unused: bool = False  # Only retrieval is scored, so a row needs no answer.
     in_a_service: bool = False  # The user's files are indexed there, and we do not have them.
     config: str | None = None  # the run's own, if it lies in the corpus
-    language: str | None = None  # the code of the needles and questions; None is English
-    wording: Wording | None = None
-    tokenizer: str | None = None  # a name or a path; None is o200k_base
     tokenizer_hash: str | None = None
-    corrections: Sequence[str] = ()  # the names of those that its cases have
+    corrections: tuple[str, ...] = ()  # the names of those that its cases have
 
     @cached_property
     def needs_escaping(self) -> bool:
@@ -164,47 +163,38 @@ class Spec(Struct, frozen=True, dict=True):
         return total
 
 
-def resolve(fields: dict[str, Any], source: str = FLAGS, *, load_shapes: bool = True) -> Spec:
+def resolve(fields: dict[str, Any], source: str = "the flags", *, load_shapes: bool = True) -> Spec:
     """Without `load_shapes`, no shape's file is read: cases can be listed, but not built."""
-    given = validate(fields, StoredSpec, source)
-    groups = []
-    for entry in given.merged_groups():
-        if given.questions:
-            groups += _question_groups(given, entry, source)
-        else:
-            groups += _groups(entry, source, None if load_shapes else given.shape_outlines)
-    has_filler = given.corpus is not None or given.collections is not None
-    if has_filler and any(group.documents for group in groups):
-        raise UserError(f"{source}: `documents` are fixed, so take out corpus and collections.")
-    if has_filler and any(group.conversation for group in groups):
-        raise UserError(f"{source}: a conversation has no filler. Take out corpus and collections.")
-    for group in groups:
-        if group.shape.write and (has_filler or group.haystack != DEFAULT_HAYSTACK):
-            raise UserError(
-                f"{source}: the shape {group.shape_name} writes its whole document, so it takes "
-                "no haystack, corpus or collections. Use the task grid, without them."
-            )
-    checked: dict[str, Any] = {
-        "groups": groups,
-        "pass_rate": quantities.pass_rate(given.pass_rate, _place(source, "pass_rate")),
-        "collections": _collection_sizes(given, source),
-        "decide_by_skill": given.decide_by_skill and not given.questions,  # A question is no skill.
-        "language": None,  # until it is translated
-        "wording": None,
-    }
-    spec = Spec(**{name: getattr(given, name) for name in Spec.__struct_fields__} | checked)
-    if given.language is None:
-        return spec
-    return _translated(spec, given.language, given.wording or languages.wording_of(given.language))
-
-
-def _collection_sizes(given: StoredSpec, source: str) -> list[int]:
-    if given.collections is None:
-        return []
-    sizes = quantities.collections(given.collections, _place(source, "collections"))
-    if sizes[-1] * given.other_tokens > 2 * quantities.MAX_TOKENS:
+    spec = validate(without(fields, ["groups", *GroupEntry.model_fields]), Spec, source)
+    if max(spec.collections, default=0) * spec.other_tokens > 2 * quantities.MAX_TOKENS:
         raise UserError(f"{source}: the limit is 20 million tokens a collection. Ask for less.")
-    return sizes
+    groups = []
+    for each in groups_of(fields):
+        entry = validate(each, GroupEntry, source)
+        if not (entry.lengths or entry.documents or spec.corpus_is_the_collection):
+            raise UserError(
+                f"{source}: lengths is missing. Add a line such as `lengths: [4k, 8k]`."
+            )
+        if spec.questions:
+            groups += _question_groups(spec, entry, source)
+        else:
+            groups += _groups(entry, source, None if load_shapes else spec.shape_outlines)
+    for group in groups:
+        _refuse_filler(group, spec, source)
+    by_skill = spec.decide_by_skill and not spec.questions  # A question is no skill.
+    return _translated(spec.model_copy(update={"groups": groups, "decide_by_skill": by_skill}))
+
+
+def _refuse_filler(group: Group, spec: Spec, source: str) -> None:
+    has_filler = spec.corpus or spec.collections
+    if has_filler and (group.documents or group.conversation):
+        what = "`documents` are fixed" if group.documents else "a conversation has no filler"
+        raise UserError(f"{source}: {what}, so take out corpus and collections.")
+    if group.shape.write and (has_filler or group.haystack != DEFAULT_HAYSTACK):
+        raise UserError(
+            f"{source}: the shape {group.shape_name} writes its whole document, so it takes "
+            "no haystack, corpus or collections. Use the task grid, without them."
+        )
 
 
 def _groups(given: GroupEntry, source: str, outlines: dict[str, Outline] | None) -> list[Group]:
@@ -217,10 +207,15 @@ def _groups(given: GroupEntry, source: str, outlines: dict[str, Outline] | None)
         whole = Group(given.category or name, given.samples, shape, DEFAULT_SHAPE)
         return [replace(whole, documents=given.documents)]
     if own_shapes.is_reference(name):
-        shape, shape_hash = _own_shape(name, source, outlines)
-        name = OwnShape.at(name).label
+        shape, outline = _own_shape(name, source, outlines)
+        name, shape_hash = own_shapes.label(name), outline.source_hash
     else:
         shape, shape_hash = shapes.shape(name), ""
+    if shape.takes_own_needle != bool(given.needles):
+        raise UserError(
+            f"{source}: needles go with the shape {DEFAULT_SHAPE_OF_NEEDLES} alone. "
+            "Give `needles`, no shape."
+        )
     group = Group(
         category=given.category or name,
         samples=given.samples,
@@ -229,36 +224,22 @@ def _groups(given: GroupEntry, source: str, outlines: dict[str, Outline] | None)
         shape_hash=shape_hash,
         settings=_settings(given.settings, shape, f"{source}: settings of {name}"),
         haystack=given.haystack,
+        lengths=given.lengths,
+        depths=given.depths or (None,),
         conversation=given.conversation,
     )
-    group = _on_the_grid(group, given, source)
-    if shape.takes_own_needle != bool(given.needles):
-        raise UserError(
-            f"{source}: needles go with the shape {DEFAULT_SHAPE_OF_NEEDLES} alone. "
-            "Give `needles`, no shape."
-        )
     needles = [_tidied(needle, n, source) for n, needle in enumerate(given.needles, 1)]
     return [replace(group, category=needle.name, needle=needle) for needle in needles] or [group]
 
 
-def _on_the_grid(group: Group, given: GroupEntry, source: str) -> Group:
-    """With its lengths and depths."""
-    if given.lengths is None:
-        raise UserError(f"{source}: lengths is missing. Add a line such as `lengths: [4k, 32k]`.")
-    group = replace(group, lengths=quantities.lengths(given.lengths, _place(source, "lengths")))
-    if given.depths is None:
-        return group
-    return replace(group, depths=quantities.depths(given.depths, _place(source, "depths")))
-
-
-def _own_shape(name: str, source: str, outlines: dict[str, Outline] | None) -> tuple[Shape, str]:
-    """The shape, and the hash of its source."""
+def _own_shape(
+    name: str, source: str, outlines: dict[str, Outline] | None
+) -> tuple[Shape, Outline]:
     if outlines is None:
-        own = OwnShape.at(name)
-        return own.load(), file_digest(own.file)
+        return own_shapes.load(name)
     if name not in outlines:
         raise UserError(f"{source} does not describe the shape {name}. Build the task again.")
-    return outlines[name].as_shape(), outlines[name].source_hash
+    return outlines[name].as_shape(), outlines[name]
 
 
 def _settings(given: dict[str, Any], shape: Shape, source: str) -> dict[str, int | str]:
@@ -284,21 +265,25 @@ def _tidied(needle: OwnNeedle, number: int, source: str) -> OwnNeedle:
     return needle.model_copy(update=lines | {"name": lines["name"] or f"needle_{number}"})
 
 
-def _place(source: str, name: str) -> str:
-    return f"--{name}" if source == FLAGS else f"{source}: {name}"
-
-
-def _question_groups(spec: StoredSpec, given: GroupEntry, source: str) -> list[Group]:
+def _question_groups(spec: Spec, given: GroupEntry, source: str) -> list[Group]:
     """A group for each of a user's questions, laid out as `given` says."""
     if others := given.model_fields_set - _LAYOUT:
         raise UserError(f"{source}: {min(others)} does not go with questions. Take one out.")
     shape = DEFAULT_SHAPE_OF_NEEDLES
     layout = Group("", 1, shapes.shape(shape), shape, haystack=given.haystack)
-    as_they_are = (spec.corpus or spec.in_a_service) and spec.collections is not None
-    if not as_they_are:
-        layout = _on_the_grid(replace(layout, samples=given.samples), given, source)
+    if not spec.corpus_is_the_collection:
+        depths = given.depths or (None,)
+        layout = replace(layout, samples=given.samples, lengths=given.lengths, depths=depths)
     groups = []
-    for row, name in zip(spec.question_rows, _question_names(spec.question_rows), strict=True):
+    first_lines: dict[str, int] = {}
+    for row in spec.question_rows:
+        # A row with no name goes by its question, and by its line too if that is not enough.
+        name = row.question
+        if len(name) > _LONGEST_NAME:
+            name = name[: _LONGEST_NAME - 3].rstrip() + "..."
+        if first_lines.setdefault(name, row.line) != row.line:
+            name += f" (line {row.line})"
+        name = row.name or name
         # With a corpus, the planner puts the passage in the place of the evidence. It
         # also names the rows at fault, all at once, so nothing is validated here.
         needle = OwnNeedle.model_construct(
@@ -308,30 +293,17 @@ def _question_groups(spec: StoredSpec, given: GroupEntry, source: str) -> list[G
     return groups
 
 
-def _question_names(rows: Sequence[Row]) -> list[str]:
-    """A row with no name goes by its question, and by its line too if that is not enough."""
-    first_lines: dict[str, int] = {}
-    names = []
-    for row in rows:
-        name = row.question
-        if len(name) > _LONGEST_NAME:
-            name = name[: _LONGEST_NAME - 3].rstrip() + "..."
-        if first_lines.setdefault(name, row.line) != row.line:
-            name += f" (line {row.line})"
-        names.append(row.name or name)
-    return names
-
-
-def _translated(spec: Spec, language: str, wording: Wording | None) -> Spec:
+def _translated(spec: Spec) -> Spec:
     """A user's own needles, questions and shapes keep their words. The judge is told the code."""
-    code = wording.code if wording else language
-    if code == languages.ENGLISH and not languages.is_a_file(language):
-        return spec
+    if spec.language is None or spec.language == ENGLISH:
+        return spec.model_copy(update={"language": None, "wording": None})
+    wording = spec.wording or languages.wording_of(spec.language)
+    code = wording.code if wording else spec.language
     groups = [
         replace(group, shape=_translated_shape(group, spec.name, code, wording))
         for group in spec.groups
     ]
-    return replace(spec, groups=groups, language=code, wording=wording)
+    return spec.model_copy(update={"groups": groups, "language": code, "wording": wording})
 
 
 def _translated_shape(group: Group, task: str, code: str, wording: Wording | None) -> Shape:

@@ -26,6 +26,19 @@ class Group(StrEnum):
     SPENDING = "Money and pace"
     OUTPUT = "Output"
 
+    def option(self, usage: str, text: str, commands: Collection[str], default: Any = None) -> Any:
+        """A field that is also a flag of the commands, in this panel.
+
+        `usage` is as in `--seed N`, `--yes -y` or `--fresh/--no-fresh`. A flag like `--tag T ...`
+        is repeated to fill a list, and one whose value is like `KEY=VALUE` fills a dict.
+        """
+        words = usage.removesuffix("...").split()
+        spellings = tuple(word for word in words if word.startswith("-"))
+        metavar, repeated = " ".join(words[len(spellings) :]), usage.endswith("...")
+        field = Field(default, description=text, repr=False)  # Some options hold keys.
+        field.metadata.append(Flag(spellings, metavar, text, self, frozenset(commands), repeated))
+        return field
+
 
 @dataclass(frozen=True)
 class Flag:
@@ -49,27 +62,6 @@ class Flag:
         return "=" in self.metavar
 
 
-def option(
-    usage: str,
-    text: str,
-    group: Group,
-    commands: Collection[str],
-    *,
-    default: Any = None,
-    repeated: bool = False,
-) -> Any:
-    """A field that is also a flag of the commands.
-
-    `usage` is as in `--seed N`, `--yes -y` or `--fresh/--no-fresh`. A flag whose value is like
-    `KEY=VALUE` fills a dict, and one that is `repeated` fills a list.
-    """
-    spellings = tuple(word for word in usage.split() if word.startswith("-"))
-    metavar = " ".join(usage.split()[len(spellings) :])
-    field = Field(default, description=text, repr=False)  # Some options hold keys.
-    field.metadata.append(Flag(spellings, metavar, text, group, frozenset(commands), repeated))
-    return field
-
-
 def flags_of(model: type[BaseModel], command: str | None = None) -> dict[str, Flag]:
     """By the names of their fields: those that the command takes, or else all."""
     return {
@@ -80,9 +72,11 @@ def flags_of(model: type[BaseModel], command: str | None = None) -> dict[str, Fl
     }
 
 
-def validated(keywords: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+def validated(
+    keywords: Mapping[str, Any], model: type[BaseModel], flags: Mapping[str, Flag]
+) -> dict[str, Any]:
     """The options that are given, each in its own type. A mistake is reported under its flag."""
-    flags, values = flags_of(model), {}
+    values = {}
     for name, value in keywords.items():
         if name not in flags:
             raise UserError(f"There is no option {name}. {nearest(name, flags)}")

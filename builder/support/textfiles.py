@@ -18,6 +18,11 @@ def home_expanded(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on an unknown user)
 
 
+def whole_path(typed: str | Path, folder: Path) -> Path:
+    """It holds from any working folder. A file may have been written on Windows."""
+    return (folder / home_expanded(str(typed).replace("\\", "/"))).resolve()
+
+
 def read_text(path: Path) -> str:
     """The file's text in whatever encoding it has, with Unix line ends."""
     return "".join(read_blocks(path))

@@ -2,29 +2,29 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    TypeAdapter,
     ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails, PydanticKnownError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import ErrorDetails, PydanticKnownError, core_schema
 
 from builder.support.errors import UserError, nearest
 
-T = TypeVar("T")
+VERSION = 1  # of the formats of specs, configs and languages
+_Model = TypeVar("_Model", bound=BaseModel)
 Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
 
 _SECRET = re.compile("key|token|secret|headers|password|authorization", re.I)
-_LISTS = {list, tuple, set, frozenset, Sequence}
+_LISTS = {list, tuple, Sequence}
 _MAPPING = "a set of `name: value` lines"
 # By the first word of pydantic's type of error, as in `int_parsing` and `int_type`.
 _WANTED = {
@@ -35,19 +35,16 @@ _WANTED = {
     "string": "text",
     "path": "a path",
     "callable": "a function",
-    **dict.fromkeys(("list", "tuple", "set", "frozen", "sequence"), "a list"),
-    **dict.fromkeys(("dict", "mapping", "model", "dataclass"), _MAPPING),
+    **dict.fromkeys(("list", "tuple"), "a list"),
+    **dict.fromkeys(("dict", "model"), _MAPPING),
 }
 _PROBLEMS = {
     "value_error": "{error}",
     "greater_than_equal": "{value} is less than {ge:,}. Give {ge:,} or more.",
     "greater_than": "{value} is too small. Give more than {gt:,}.",
     "less_than_equal": "{value} is more than {le:,}. Give {le:,} or less.",
-    "less_than": "{value} is too large. Give less than {lt:,}.",
     "too_short": "there are too few items. Give at least {min_length:,}.",
     "too_long": "the limit is {max_length:,} items. Give fewer.",
-    "string_too_short": "there are too few characters. Give at least {min_length:,}.",
-    "string_too_long": "the limit is {max_length:,} characters. Give fewer.",
     "string_pattern_mismatch": (
         "{value} is empty or has characters that cannot be used here. Change it."
     ),
@@ -103,20 +100,33 @@ class Model(BaseModel):
             raise PydanticKnownError("string_type")
         if kinds <= _LISTS and (isinstance(value, str) or not isinstance(value, Collection)):
             return [value]
-        choices = [
-            choice for each in members if get_origin(each) is Literal for choice in get_args(each)
-        ]
-        name = str(value).strip().lower() if choices else ""
-        chosen = [choice for choice in choices if str(choice).lower() == name]
-        if kinds == {Literal} and not chosen:
-            raise ValueError(not_known(value, list(map(str, choices))))
-        return chosen[0] if chosen else value
+        if kinds != {Literal}:
+            return value
+        choices = {str(choice).lower(): choice for each in members for choice in get_args(each)}
+        if (name := str(value).strip().lower()) not in choices:
+            raise ValueError(not_known(value, list(map(str, choices.values()))))
+        return choices[name]
 
 
-def validate(data: object, kind: type[T], place: str) -> T:
-    """`data` as a `Model` or any other type that pydantic knows. `place` starts the message."""
+class Versioned(Model):
+    """A whole file that users write."""
+
+    version: int = Field(default=VERSION, ge=1, description="The version of this format.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable(cls, given: Any) -> Any:
+        """First, since a later format may have fields that this one lacks."""
+        version = given.get("version") if isinstance(given, dict) else None
+        if str(version).isdecimal() and int(str(version)) > VERSION:
+            raise ValueError(f"version {version} is from a later Needlework. Upgrade to read it.")
+        return given
+
+
+def validate(data: object, model: type[_Model], place: str) -> _Model:
+    """`place` starts the message."""
     try:
-        return cast(T, _adapter(cast(Any, kind)).validate_python(data))
+        return model.model_validate(data)
     except ValidationError as error:
         path, problem = _first_problem(error.errors(), data)
         raise UserError(": ".join(filter(None, (place, path, problem)))) from None
@@ -127,9 +137,19 @@ def not_known(name: object, names: Collection[str]) -> str:
     return f"{shown} is not known. {nearest(name, names)}"
 
 
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+def json_schema(model: type[Model]) -> dict[str, Any]:
+    """What its file in `schemas/` holds, for editors."""
+    return {"$schema": _Schema.schema_dialect} | model.model_json_schema(schema_generator=_Schema)
+
+
+class _Schema(GenerateJsonSchema):
+    def list_schema(self, schema: core_schema.ListSchema) -> JsonSchemaValue:
+        """One item may stand for a list."""
+        listed = super().list_schema(schema)
+        return {"anyOf": [listed, listed["items"]]}
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
 
 
 def _members(kind: Any) -> list[Any]:
@@ -156,18 +176,13 @@ def _first_problem(errors: list[ErrorDetails], data: object) -> tuple[str, str]:
             return path, f"{missing} is missing. Add it."
         if error["type"] in _PROBLEMS:
             return path, _PROBLEMS[error["type"]].format(value=shown, **error.get("ctx", {}))
-    wanted = dict.fromkeys(filter(None, map(_wanted, here)))
+    kinds = (error["type"].partition("_")[0] for error in here)
+    wanted = dict.fromkeys(filter(None, map(_WANTED.get, kinds)))
     if not wanted:
         return path, f"{here[0]['msg']}."
     # Text in the place of a mapping may be a whole line that holds a key.
     instead = f", not {shown}" if may_show and _MAPPING not in wanted else ""
     return path, f"give {' or '.join(wanted)}{instead}."
-
-
-def _wanted(error: ErrorDetails) -> str | None:
-    if error["type"] == "literal_error":
-        return str(error["ctx"]["expected"])
-    return _WANTED.get(error["type"].partition("_")[0])
 
 
 def _path(steps: Sequence[int | str], data: Any) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from builder.case import Expected, Labels, Message
 from builder.questions.rows import RowProblem
-from builder.task import Recipe
+from builder.recipe import Recipe
 from judges import UNFINISHED, UNMEASURED, Verdict
 from needlework.judging import Judgement, final_verdict
 from needlework.records import CaseInfo, Reply, SolverInfo

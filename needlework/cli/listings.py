@@ -6,9 +6,10 @@ from dataclasses import asdict
 
 from builder import shapes
 from builder.planting.group_sets import SUGGESTED
+from builder.spec.file import BUILT_IN
 from builder.spec.overrides import Overrides
 from builder.support.commands import Output
-from builder.task import BUILT_IN, load_task
+from builder.task import load_task
 from needlework.render.console import console
 from needlework.render.tables import Table
 from needlework.runner.estimates import CAVEAT, Estimate, suggestion

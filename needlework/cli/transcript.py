@@ -5,8 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from builder.case import Message, Plan, PlannedCase
+from builder.recipe import Recipe
 from builder.support.errors import UserError, log, nearest
-from builder.task import Recipe, Task, from_recipe
+from builder.task import Task, from_recipe
 from needlework.analysis.results import NOT_SENT
 from needlework.judging import final_verdict
 from needlework.prompt import Material, text_of

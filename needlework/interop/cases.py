@@ -8,11 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from builder.case import Case, PlannedCase
+from builder.spec.file import BUILT_IN
 from builder.spec.overrides import Overrides
 from builder.support import tokens
 from builder.support.errors import log
 from builder.support.hashes import opaque_name
-from builder.task import BUILT_IN, Task
+from builder.task import Task
 from needlework.prompt import Material
 from needlework.records import CaseInfo
 from needlework.solvers.wrappers import whole_text

@@ -14,9 +14,10 @@ from pydantic import TypeAdapter
 from rich.markup import escape
 
 from builder.case import Expected
+from builder.recipe import subjects
+from builder.spec.file import BUILT_IN
 from builder.support.errors import UserError
 from builder.support.flags import pairs
-from builder.task import BUILT_IN, subjects
 from needlework.interop import inspect_logs
 from needlework.interop.cases import FORMAT, lines_of
 from needlework.records import SolverInfo

@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from builder.recipe import Searchers
 from builder.support.flags import validated
 from builder.support.textfiles import home_expanded
-from builder.task import Searchers, Task, load_task
+from builder.task import Task, load_task
 from needlework.options import FLAGS, Keywords, Options, refusal
 from needlework.providers.redaction import (
     COMMAND_PREFIX,
@@ -32,7 +33,7 @@ class Request:
         self.command = command
         commands = {command, "run"} if command in _PARTS_OF_A_RUN else {command}
         taken = {name for name, flag in FLAGS.items() if flag.commands & commands}
-        given = validated(keywords, Keywords)
+        given = validated(keywords, Keywords, FLAGS)
         for name, value in given.items():
             is_given = value is not False and value != Keywords.model_fields[name].default
             if name not in taken and is_given:

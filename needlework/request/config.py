@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import core_schema
 
-from builder.support import tokens
+from builder.spec.file import BUILT_IN, anchored
+from builder.spec.quantities import Window
 from builder.support.errors import UserError
 from builder.support.textfiles import home_expanded
-from builder.support.validation import Model, validate
+from builder.support.validation import Model, Versioned, validate
 from builder.support.yamlfiles import read_yaml
-from builder.task import BUILT_IN
 from needlework.options import (
     Address,
     ChunkSizes,
@@ -25,14 +23,11 @@ from needlework.options import (
     Seconds,
     TopKs,
     Variable,
-    Window,
 )
-from needlework.settings import located
 
-VERSION = 1
 WAYS_TO_ANSWER = ("model", "function", "command", "trap")
 _MAX_MB = 1
-_PATHS = ("out", "corpus", "questions", "template")
+_PATHS = ("out", "template", "junit")  # besides those that a spec has too
 _AS_TYPED = ("version", "env")  # a solver's fields in which 1.10 is not 1.1
 
 
@@ -97,25 +92,15 @@ _Entry = Annotated[
 ]
 
 
-class ConfigFile(Options):
+class ConfigFile(Versioned, Options):
     """A Needlework config: a task, options, and solvers by name."""
 
-    version: int = Field(default=VERSION, description="The version of this format.")
     task: str | None = Field(
         default=None, description="A built-in name, a spec, a task folder or a git URL."
     )
     solvers: dict[str, _Entry] = Field(
         default={}, description="By the names that the report shows."
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _readable(cls, given: Any) -> Any:
-        """First, since a later format may have fields that this one lacks."""
-        version = given.get("version") if isinstance(given, dict) else None
-        if str(version).isdecimal() and int(str(version)) > VERSION:
-            raise ValueError(f"version {version} is from a later Needlework. Upgrade to read it.")
-        return given
 
     @field_validator("solvers")
     @classmethod
@@ -155,25 +140,9 @@ def read_config(path: Path) -> Config:
     file = validate(_fields(path), ConfigFile, str(path))
     names = file.model_fields_set & Options.model_fields.keys()
     given = {name: value for name, value in file if name in names and value is not None}
-    return Config(
-        path, _task(file.task or "", path.parent), _with_paths(given, path.parent), file.solvers
-    )
-
-
-def json_schema() -> dict[str, Any]:
-    """The contents of `schemas/config.schema.json`, for editors."""
-    schema = ConfigFile.model_json_schema(schema_generator=_Schema)
-    return {"$schema": _Schema.schema_dialect} | schema
-
-
-class _Schema(GenerateJsonSchema):
-    def list_schema(self, schema: core_schema.ListSchema) -> JsonSchemaValue:
-        """One item may stand for a list."""
-        listed = super().list_schema(schema)
-        return {"anyOf": [listed, listed["items"]]}
-
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False
+    given |= {name: path.parent / home_expanded(given[name]) for name in _PATHS if name in given}
+    task = _task(file.task or "", path.parent)
+    return Config(path, task, anchored(given, path.parent), file.solvers)
 
 
 def _fields(path: Path) -> Any:
@@ -195,13 +164,3 @@ def _task(task: str, folder: Path) -> str | Path | None:
     path = folder / home_expanded(task)
     is_built_in = task.strip().lower() in BUILT_IN
     return path if task and path.exists() and not is_built_in else task or None
-
-
-def _with_paths(given: dict[str, Any], folder: Path) -> dict[str, Any]:
-    named = (name for name in _PATHS if isinstance(given.get(name), str | Path))
-    paths: dict[str, Any] = {name: folder / home_expanded(given[name]) for name in named}
-    if isinstance(given.get("tokenizer"), str):
-        paths["tokenizer"] = tokens.located(given["tokenizer"], folder)
-    if "shape" in given:
-        paths["shape"] = located(str(given["shape"]), folder)
-    return given | paths

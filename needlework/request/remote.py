@@ -215,9 +215,11 @@ def _problems(task: Path, clone: Path) -> Iterator[str]:
 
 
 def _files_named(spec: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name in ("corpus", "questions", "language"):
+    for name in ("corpus", "questions", "language", "tokenizer"):
         path = str(spec.get(name) or "")
-        if path and (name != "language" or languages.is_a_file(path)):
+        is_a_code = name == "language" and not languages.is_a_file(path)
+        is_on_the_hub = name == "tokenizer" and not PureWindowsPath(path).anchor
+        if path and not (is_a_code or is_on_the_hub):
             yield name, path
 
 

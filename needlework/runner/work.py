@@ -9,9 +9,10 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from builder.case import Document, Expected, Labels, Plan, PlannedCase, Question
+from builder.recipe import Recipe
 from builder.support.errors import log
 from builder.support.hashes import digest, opaque_name
-from builder.task import Recipe, Task
+from builder.task import Task
 from needlework.records import CaseInfo, Reply
 from needlework.solvers.base import Solver
 from needlework.store.description import Schedule, SolverRun

@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from builder.case import PlannedCase
+from builder.recipe import Recipe, subjects
 from builder.support.errors import UserError
 from builder.support.textfiles import write_whole
-from builder.task import Recipe, Task, subjects
+from builder.task import Task
 from needlework.records import SolverInfo
 
 FORMAT = 2

@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from builder.case import Expected, Labels, PlannedCase
-from builder.task import Recipe, clusters, subjects
+from builder.recipe import Recipe, clusters, subjects
 from judges import UNFINISHED
 from needlework.providers import catalog
 from needlework.providers.pricing import Pricing, Usage

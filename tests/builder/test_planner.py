@@ -2,8 +2,10 @@ from itertools import islice
 
 import pytest
 
+import needlework
 from builder.support.errors import UserError
 from tests.builder.helpers import task
+from tests.helpers import command, rows
 
 
 def planned(rounds):
@@ -37,9 +39,15 @@ def test_a_stream_at_a_length_has_the_cases_of_that_length(per_document):
     assert [plan.build() for plan in streamed] == [plan.build() for plan in listed]
 
 
-def test_a_cell_of_a_shared_document_is_its_case_in_the_task():
+def test_a_cell_of_a_shared_document_has_its_case_in_the_task():
     listed = task(per_document=4, lengths="2k")
-    [plan] = listed.planner.cell(0, 2_000, 75, 2)
-    wanted = [c for c in listed.cases if (c.labels.target_depth, c.sample) == (75, 2)]
-    assert list(plan.cases) == wanted
-    assert [case.id for case in plan.build().cases] == [wanted[0].id]
+    [wanted] = [c for c in listed.cases if (c.labels.target_depth, c.sample) == (75, 2)]
+    [plan] = [each for each in listed.planner.cell(0, 2_000, 75, 2) if wanted in each.cases]
+    assert wanted.id in [case.id for case in plan.build().cases]
+
+
+def test_show_finds_a_shared_document_that_limit_asked():
+    needlework.limit("grid", "baseline/keyword", per_document=20, max_length="1k", out="run")
+    assert len(rows()) > 20
+    last = rows()[-1]
+    assert f" is {last['reply']}." in command("show", "run", last["case"]).stdout

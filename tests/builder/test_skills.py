@@ -3,7 +3,7 @@ from statistics import fmean
 
 import needlework
 from benchmarks.shapes import scores_on
-from builder.task import BUILT_IN
+from builder.spec.file import BUILT_IN
 from needlework.analysis.choices import Row
 from needlework.runner.rounds import sample_rounds
 from needlework.store.description import Schedule, read_description

@@ -7,7 +7,8 @@ import pytest
 
 from builder.case import Document, Expected, Labels, Plan, PlannedCase, Question
 from builder.export.trap_task import write_task
-from builder.task import Recipe, Task, clusters, from_recipe, subjects
+from builder.recipe import Recipe, clusters, subjects
+from builder.task import Task, from_recipe
 from tests.builder.helpers import task
 from tests.helpers import cases, write
 

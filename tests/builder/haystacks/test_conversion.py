@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from builder.haystacks.corpus import read_corpus
+from builder.recipe import Recipe
 from builder.sections import sections
 from builder.support.errors import UserError
-from builder.task import Recipe
 from tests.builder.helpers import task
 from tests.helpers import TINY, write
 

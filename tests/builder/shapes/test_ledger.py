@@ -8,9 +8,9 @@ from benchmarks.ledger_reader import read
 from benchmarks.ledger_tricks import Guesser
 from builder import shapes
 from builder.plot import NoRoom
+from builder.recipe import clusters
 from builder.shapes.ledger import wording
 from builder.support import tokens
-from builder.task import clusters
 from judges import judge
 from tests.builder.helpers import labelled, task
 from tests.helpers import cases, python

@@ -7,9 +7,10 @@ import pytest
 
 import needlework
 from builder.export.trap_task import write_task
+from builder.recipe import Recipe, subjects
 from builder.spec import corrections
 from builder.support.errors import UserError
-from builder.task import Recipe, from_recipe, subjects
+from builder.task import from_recipe
 from tests.builder.helpers import task
 from tests.helpers import TINY, ask, write
 

@@ -7,8 +7,8 @@ import pytest
 from builder.export.trap_task import write_task
 from builder.haystacks.built_in import HAYSTACKS
 from builder.languages import built_in
+from builder.recipe import subjects
 from builder.support.errors import UserError
-from builder.task import subjects
 from judges import judge
 from tests.builder.helpers import labelled, task
 from tests.helpers import ROOT, cases, python, write

@@ -11,9 +11,9 @@ from tokenizers import models, normalizers, pre_tokenizers, processors, trainers
 
 import needlework
 from builder.export.trap_task import write_task
+from builder.recipe import subjects
 from builder.support import tokens
 from builder.support.errors import UserError
-from builder.task import subjects
 from tests import stand_in
 from tests.builder.helpers import task
 from tests.helpers import TINY, ask, cases, command, rows, write

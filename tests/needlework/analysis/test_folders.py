@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import needlework
-from builder.task import Recipe
+from builder.recipe import Recipe
 from needlework import UserError
 from needlework.solvers.baselines import BASELINES
 from tests.helpers import TINY, ask, write

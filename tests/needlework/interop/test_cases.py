@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import needlework
-from builder.task import BUILT_IN
+from builder.spec.file import BUILT_IN
 from judges import judge
 from needlework.interop.cases import as_text, lines_of
 from needlework.request import Request

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import needlework
-from builder.task import BUILT_IN
+from builder.spec.file import BUILT_IN
 from needlework import UserError
 from tests.helpers import TINY, python, write
 from tests.stand_in import completion, find_in_page, refusal, serving

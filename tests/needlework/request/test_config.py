@@ -8,8 +8,9 @@ import pytest
 import yaml
 
 import needlework
+from builder.support.validation import json_schema
 from needlework import UserError
-from needlework.request.config import json_schema, read_config
+from needlework.request.config import ConfigFile, read_config
 from tests.helpers import CORE, ROOT, ask, command, everything_in, write
 from tests.stand_in import serving
 
@@ -73,6 +74,14 @@ def test_paths_are_taken_from_the_configs_folder():
     report = needlework.run(config=path, no_report=True)
     assert [row["reply"] for row in report.rows()] == ["1234", "5678"]
     assert "harbour" in everything_in("set/run")
+
+
+def test_a_language_file_and_a_junit_file_are_taken_from_the_configs_folder_too():
+    english = (ROOT / "builder" / "languages" / "en.yaml").read_text()
+    write("set/mine.yaml", english.replace("magic", "secret"))
+    path = write("set/c.yaml", f"{SMALL}language: mine.yaml\njunit: out.xml")
+    assert "secret codeword" in needlework.cases(config=path)[0]["input"][0]["content"]
+    assert read_config(path).options["junit"] == Path("set/out.xml")
 
 
 def test_every_command_that_takes_solvers_takes_a_config(provider, monkeypatch):
@@ -198,7 +207,7 @@ def test_a_version_is_kept_as_typed_and_params_keep_their_types(typed):
 
 
 def test_the_published_schema_is_current():
-    today = json.dumps(json_schema(), indent=2) + "\n"
+    today = json.dumps(json_schema(ConfigFile), indent=2) + "\n"
     if os.environ.get("NEEDLEWORK_REWRITE_DOCS"):
         SCHEMA.write_text(today)
     assert SCHEMA.read_text() == today, "Run `make docs`."
@@ -228,7 +237,10 @@ def test_every_shipped_config_passes_the_schema_and_the_model():
     ],
 )
 def test_the_schema_and_the_model_agree(text, is_valid):
-    assert jsonschema.Draft202012Validator(json_schema()).is_valid(yaml.safe_load(text)) == is_valid
+    assert (
+        jsonschema.Draft202012Validator(json_schema(ConfigFile)).is_valid(yaml.safe_load(text))
+        == is_valid
+    )
     try:
         read_config(write("c.yaml", text))
     except UserError:

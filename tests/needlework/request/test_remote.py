@@ -146,7 +146,7 @@ def test_so_is_one_that_a_built_task_was_made_from_but_not_the_users_own():
     assert answers(url("#subdirectory=plain"), shape=shape)
 
 
-@pytest.mark.parametrize("field", ["corpus", "questions", "language"])
+@pytest.mark.parametrize("field", ["corpus", "questions", "language", "tokenizer"])
 @pytest.mark.parametrize("path", ["{mine}", "~/mine.yaml", "../../../../../../mine.yaml"])
 def test_a_spec_cannot_name_the_users_files(field, path, monkeypatch):
     monkeypatch.setenv("HOME", str(Path.cwd()))
