@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
+from unittest import mock
 
 from builder import shapes
 from builder.case import Case, Expected, Plan
@@ -28,23 +29,23 @@ def score(reply: str, case: Case) -> float:
 
 def soundness(name: str) -> str:
     """The builder would pass over a faulty attempt, so those are counted as well."""
-    solve, fault = shapes.shape(name).solve, check.fault
+    solve = shapes.shape(name).solve
     assert solve
     refused = unsound = 0
 
-    def counting(*arguments: Any) -> str | None:
+    def counting(*arguments: Any) -> None:
         nonlocal refused
-        found = fault(*arguments)
-        if found:
+        try:
+            check.verify(*arguments)
+        except check.Unsound:
             refused += 1
-        return found
+            raise
 
-    check.fault = counting  # type: ignore[assignment]
     task = load_task("grid", Overrides(shape=name, lengths="1k", samples=_SAMPLES))
-    for case in built(task.plans):
-        if not score(", ".join(solve(case.document.text, case.question.text)), case):
-            unsound += 1
-    check.fault = fault
+    with mock.patch("builder.planting.cell.verify", counting):
+        for case in built(task.plans):
+            if not score(", ".join(solve(case.document.text, case.question.text)), case):
+                unsound += 1
     return f"{len(task.cases):,} cases, {unsound} unsound, {refused} attempts refused"
 
 

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from builder import languages
 from builder.haystacks.built_in import HAYSTACKS
 from builder.planting import ids
-from builder.planting.cell import N_RIVALS
+from builder.planting.collection import N_RIVALS
 from builder.planting.group_sets import group_sets
 from builder.questions.rows import IN_MEMORY, Row, RowProblem, given_rows, read_rows
 from builder.spec import own_shapes

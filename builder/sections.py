@@ -78,7 +78,7 @@ class Sections:
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
-        self.half = sum(map(len, corpus.pages.encoded)) // 2 // _BYTES_A_TOKEN  # tokens, roughly
+        self.half = sum(map(len, corpus.pages)) // 2 // _BYTES_A_TOKEN  # tokens, roughly
         self.of = lru_cache(maxsize=2_048)(self._of)
 
     def _of(self, path: str, length: int) -> list[Section]:

@@ -4,14 +4,11 @@ A haystack is a stream of pages of about a thousand tokens. Only the few pages t
 end a document are looked into, so a long case costs little more than joining strings.
 """
 
-import bisect
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TypeAlias
 
 import regex
-
-from builder.support import tokens
 
 # From a text, a start and an end, to the boundaries between those two, in their order.
 Cut: TypeAlias = Callable[[str, int, int], Iterator[int]]
@@ -85,11 +82,3 @@ def boundaries(page: str, cuts: Cuts) -> list[int]:
         if len(found) >= len(page) // _RARE:
             break
     return sorted({0, *found, len(page)})
-
-
-def boundary_near(page: str, n_tokens: int, cuts: Cuts) -> int:
-    """By proportion, which seldom misses. A finished text that is off is made again."""
-    wanted = len(page) * n_tokens / tokens.count(page)
-    offsets = boundaries(page, cuts)
-    after = bisect.bisect(offsets, wanted)
-    return min(offsets[max(after - 1, 0) : after + 1], key=lambda offset: abs(offset - wanted))

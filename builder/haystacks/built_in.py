@@ -2,17 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from random import Random
-from typing import TypeAlias
 
 from builder.case import Message
 from builder.haystacks import prose
-from builder.haystacks.boundaries import LINES, SENTENCES, Cuts, matching, paginate
+from builder.haystacks.boundaries import LINES, Cuts, matching
 from builder.haystacks.haystack import Haystack, Transcript
-
-_Write: TypeAlias = Callable[[Random, int], str]  # the text of the edition of that number
 
 DOCUMENTS = (
     "service_tos",
@@ -57,8 +53,12 @@ def _chunks(rng: Random, number: int) -> str:
     return prose.without_slots(prose.as_chunks(rng.sample(chunks, len(chunks))))
 
 
-def _lines(template: str, rng: Random, number: int) -> str:
-    return prose.render(template, rng)
+def _records(rng: Random, number: int) -> str:
+    return prose.render("tools/records", rng)
+
+
+def _logs(rng: Random, number: int) -> str:
+    return prose.render("tools/logs", rng)
 
 
 def _system_prompt(rng: Random, number: int) -> str:
@@ -70,50 +70,21 @@ def _conversation(rng: Random, number: int) -> str:
     _, episodes = prose.parts(prose.render("agent/conversation", rng))
     messages = []
     for episode in rng.sample(episodes, len(episodes)):
-        _, *lines = episode.strip().splitlines()
-        asks, calls, returns, answers = map(_message, lines)
+        turns = (line.split(": ", 1) for line in episode.strip().splitlines()[1:])
+        asks, calls, returns, answers = (Message(role=role, content=text) for role, text in turns)
         # Some need no tool: episodes all of one size would leave most depths out of reach.
         messages += [asks, answers] if rng.random() < 0.3 else [asks, calls, returns, answers]
     return Transcript(messages)
 
 
-def _message(template_line: str) -> Message:
-    role, _, content = template_line.partition(": ")
-    return Message(role=role, content=content)
-
-
-@lru_cache(maxsize=64)
-def _edition(write: _Write, cuts: Cuts, seed: int, number: int) -> list[str]:
-    return list(paginate(write(Random(f"{seed}/edition/{number}"), number), cuts))
-
-
-def _editions(write: _Write, cuts: Cuts = SENTENCES) -> Callable[[int, int], list[str]]:
-    return partial(_edition, write, cuts)
-
-
 HAYSTACKS = {
-    "documents": Haystack(_editions(partial(_document, DOCUMENTS))),
-    "contracts": Haystack(_editions(partial(_document, _CONTRACTS)), starts_anywhere=False),
-    "chunks": Haystack(_editions(_chunks), with_corpus="refused"),
-    "records": Haystack(
-        _editions(partial(_lines, "tools/records"), LINES),
-        cuts=LINES,
-        dress=_as_record,
-        escape=_escaped_for_json,
-        with_corpus="refused",
-    ),
-    "logs": Haystack(
-        _editions(partial(_lines, "tools/logs"), LINES),
-        cuts=LINES,
-        dress=_as_log_line,
-        with_corpus="refused",
-    ),
-    "system_prompt": Haystack(_editions(_system_prompt), preface=_SYSTEM, starts_anywhere=False),
+    "documents": Haystack(partial(_document, DOCUMENTS)),
+    "contracts": Haystack(partial(_document, _CONTRACTS), starts_anywhere=False),
+    "chunks": Haystack(_chunks, with_corpus="refused"),
+    "records": Haystack(_records, LINES, _as_record, _escaped_for_json, with_corpus="refused"),
+    "logs": Haystack(_logs, LINES, _as_log_line, with_corpus="refused"),
+    "system_prompt": Haystack(_system_prompt, preface=_SYSTEM, starts_anywhere=False),
     "conversation": Haystack(
-        _editions(_conversation, _EPISODES),
-        cuts=_EPISODES,
-        dress=_as_turn,
-        preface=_SYSTEM,
-        with_corpus="kept",
+        _conversation, _EPISODES, _as_turn, preface=_SYSTEM, with_corpus="kept"
     ),
 }

@@ -4,10 +4,9 @@ import filecmp
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec
 
 CONVERTED = {".pdf", ".docx", ".html", ".htm"}
 _TEXT = {"", ".txt", ".text", ".md", ".markdown", ".rst", ".log"}
@@ -44,7 +43,7 @@ _FIELD_OF_OURS = re.compile(rb"^(?:\xef\xbb\xbf)?(?:solvers|needles|corpus|api_k
 _SAMPLE = 64_000  # bytes
 
 # Each `.gitignore` that applies, outermost first, after the folder that its patterns start from.
-_IgnoreRules: TypeAlias = Sequence[tuple[Path, "GitIgnoreSpec"]]
+_IgnoreRules: TypeAlias = Sequence[tuple[Path, GitIgnoreSpec]]
 
 
 def text_files(folder: Path, without: Collection[Path]) -> tuple[list[Path], list[str]]:
@@ -136,8 +135,6 @@ def _outer_rules(folder: Path) -> _IgnoreRules:
 
 
 def _rules_in(file: Path, base: Path) -> _IgnoreRules:
-    from pathspec import GitIgnoreSpec
-
     if not file.is_file():
         return []
     lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
@@ -146,8 +143,6 @@ def _rules_in(file: Path, base: Path) -> _IgnoreRules:
 
 def _is_a_pattern(line: str) -> bool:
     """git passes over a line that is none, where pathspec raises."""
-    from pathspec import GitIgnoreSpec
-
     try:
         GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):

@@ -1,21 +1,27 @@
-"""What a haystack is: an endless stream of pages, and a way to dress a needle to sit among them."""
+"""What a haystack is: endless pages of filler, and a way to dress a needle to sit among them."""
 
 import itertools
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from random import Random
-from typing import Literal, SupportsIndex
+from typing import Literal, SupportsIndex, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from builder.case import Message
-from builder.haystacks.boundaries import SENTENCES, Cuts, boundaries
+from builder.haystacks.boundaries import SENTENCES, Cuts, boundaries, paginate
+from builder.haystacks.corpus import Corpus
 from builder.haystacks.sentences import REAL_SENTENCES
+from builder.plot import Needle
 from builder.support import tokens
 
 # Cases start in one of this many editions: enough that few share an opening, few enough to cache.
 _STARTING_EDITIONS = 15
+# The same string for the same page, so that the caches that it passes through need not hash it.
+_decoded = lru_cache(maxsize=2048)(bytes.decode)
+_Write: TypeAlias = Callable[[Random, int], str]  # the text of the edition of that number
 
 
 class Transcript(str):
@@ -57,9 +63,9 @@ def _as_unspaced_sentence(needle: str, before: str, after: str) -> str:
 
 
 class Haystack(Struct, frozen=True):
-    """`edition(seed, n)` gives the pages of the nth text. Texts follow one another without end."""
+    """Its editions follow one another without end. With a corpus, each of them is that."""
 
-    edition: Callable[[int, int], Sequence[str]]
+    write: _Write
     cuts: Cuts = SENTENCES
     dress: Callable[[str, str, str], str] = _as_sentence  # from a needle and the text around it
     escape: Callable[[str], str] | None = None  # for a format that cannot hold every character
@@ -67,13 +73,23 @@ class Haystack(Struct, frozen=True):
     starts_anywhere: bool = True
     # Whether a user's corpus takes the place of its pages, leaves them, or cannot go with it.
     with_corpus: Literal["replaced", "kept", "refused"] = "replaced"
+    corpus: Corpus | None = None
 
     @property
     def is_chat(self) -> bool:
         return isinstance(self.preface, Transcript)
 
     def size_of(self, needle: str) -> int:
-        return tokens.count(self.dress(needle, ".", ""))
+        return tokens.count(self.dress(self.escaped(needle), ".", ""))
+
+    def escaped(self, needle: str) -> str:
+        return self.escape(needle) if self.escape else needle
+
+    def unescaped(self, document: str, needles: Iterable[Needle]) -> str:
+        """With its needles as their shape wrote them, which is how `solve` reads it."""
+        for needle in needles if self.escape else ():
+            document = document.replace(self.escaped(needle.text), needle.text)
+        return document
 
     def chat_of(self, pieces: Sequence[str]) -> tuple[Message, ...]:
         """The messages of a document's pieces. Plain text carries on the message before it."""
@@ -86,29 +102,42 @@ class Haystack(Struct, frozen=True):
                 parts.append(piece)
         return tuple(Message(role=role, content="".join(parts).strip()) for role, parts in turns)
 
-    def filled_with(self, corpus: Sequence[str]) -> "Haystack":
+    def filled_with(self, corpus: Corpus) -> "Haystack":
         if self.with_corpus == "kept":
             return self
-        return Haystack(lambda seed, number: corpus, REAL_SENTENCES, preface=self.preface)
+        return Haystack(self.write, REAL_SENTENCES, preface=self.preface, corpus=corpus)
 
     def unspaced(self) -> "Haystack":
         return replace(self, dress=_as_unspaced_sentence) if self.dress is _as_sentence else self
 
-    def stream(self, seed: int, rng: Random) -> Iterator[str]:
-        number = rng.randrange(_STARTING_EDITIONS)
-        pages = self.edition(seed, number)
-        first, start = 0, 0
+    def edition(self, seed: int, number: int) -> list[str]:
+        """The pages of our own text of that number."""
+        return _edition(self.write, self.cuts, seed, number)
+
+    def filler(self, seed: int, rng: Random, n_tokens: int) -> list[str]:
+        """Pages from a random start, until they hold `n_tokens`."""
+        numbers = itertools.count(rng.randrange(_STARTING_EDITIONS))
+        editions: Iterator[Sequence[str | bytes]] = (
+            self.corpus.pages if self.corpus else self.edition(seed, number) for number in numbers
+        )
+        first = next(editions)
+        skipped = rng.randrange(len(first)) if self.starts_anywhere else 0
+        stream = itertools.chain(first[skipped:], itertools.chain.from_iterable(editions))
+        pages = (_decoded(page) if isinstance(page, bytes) else page for page in stream)
+        page = next(pages)
         if self.starts_anywhere:
-            first = rng.randrange(len(pages))
-            start = rng.choice(self._starts(pages[first]))
-        opening = pages[first][start:]
-        yield opening.lstrip() if opening[:1].isspace() else opening
-        yield from map(pages.__getitem__, range(first + 1, len(pages)))
-        for following in itertools.count(number + 1):
-            pages = self.edition(seed, following)
-            yield from map(pages.__getitem__, range(len(pages)))
+            page = page[rng.choice(self._starts(page)) :]
+        taken = [page.lstrip() if page[:1].isspace() else page]
+        while (n_tokens := n_tokens - tokens.count(taken[-1])) > 0:
+            taken.append(next(pages))
+        return taken
 
     def _starts(self, page: str) -> list[int]:
         starts = boundaries(page, self.cuts)[:-1]
         paragraphs = [start for start in starts if page.endswith("\n\n", 0, start)]
         return paragraphs if len(paragraphs) > 3 else starts
+
+
+@lru_cache(maxsize=64)
+def _edition(write: _Write, cuts: Cuts, seed: int, number: int) -> list[str]:
+    return list(paginate(write(Random(f"{seed}/edition/{number}"), number), cuts))

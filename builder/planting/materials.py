@@ -1,18 +1,17 @@
 """What a spec's documents are made from, read once for all of its cases."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 from pydantic_core import to_jsonable_python
 
 from builder.haystacks.built_in import DOCUMENTS, HAYSTACKS
-from builder.haystacks.collection import Collection
 from builder.haystacks.corpus import read_corpus
 from builder.haystacks.haystack import Haystack
 from builder.memory.document import say_if_questions_are_fewer
 from builder.planting import ids
-from builder.planting.cell import N_RIVALS, LongRivals
+from builder.planting.collection import N_RIVALS, Collection
 from builder.planting.own_questions import OwnQuestions
 from builder.plot import OwnNeedle
 from builder.spec.resolved import Group, Spec
@@ -30,19 +29,19 @@ class Materials:
         self.corpus = read_corpus(Path(spec.corpus), own_files) if spec.corpus else None
         self.questions = OwnQuestions(spec, self.corpus) if spec.questions else None
         self.spec = spec = self.questions.spec if self.questions else spec
-        self.rivals = None  # where the documents stand in a collection of ours
-        if spec.collections and not spec.corpus_is_the_collection:
-            needles = [group.needle for group in spec.groups if group.needle]
-            others = Collection(spec.seed, spec.other_tokens, spec.party, needles, self.corpus)
-            self.rivals = LongRivals(others)
+        is_ours = spec.collections and not spec.corpus_is_the_collection
+        self.rivals = Collection(spec, self.corpus) if is_ours else None
+        self._haystacks = {name: self._adapted(each) for name, each in HAYSTACKS.items()}
         self.names = list(ids.group_names(spec))
         self.origins = list(map(self._origin, self.names, spec.groups))
         self._warn()
 
     def haystack(self, group: Group) -> Haystack:
-        haystack = HAYSTACKS[group.haystack]
+        return self._haystacks[group.haystack]
+
+    def _adapted(self, haystack: Haystack) -> Haystack:
         if self.corpus:
-            haystack = haystack.filled_with(self.corpus.pages)
+            haystack = haystack.filled_with(self.corpus)
         if self.spec.wording and self.spec.wording.is_unspaced:
             haystack = haystack.unspaced()
         return haystack if self.spec.needs_escaping else replace(haystack, escape=None)
@@ -56,7 +55,7 @@ class Materials:
             "documents": list(group.documents),
             "escaped": self.haystack(group).escape is not None,
             "corpus": self.corpus and self.corpus.content_hash,
-            "collection": self.rivals and self.rivals.collection.content_hash,
+            "collection": self.rivals and self.rivals.content_hash,
         }
         if self.spec.language:
             made_from["language"] = [self.spec.language, self.spec.wording]
@@ -80,14 +79,14 @@ class Materials:
             if group.conversation:
                 say_if_questions_are_fewer(min(group.lengths), spec.per_document)
             if group.needle and self.corpus:
-                _warn_of_giveaways(group.needle, self.corpus.pages, "corpus")
+                _warn_of_giveaways(group.needle, map(bytes.decode, self.corpus.pages), "corpus")
             elif group.needle:
                 edition = self.haystack(group).edition
                 pages = [page for n in range(len(DOCUMENTS)) for page in edition(spec.seed, n)]
                 _warn_of_giveaways(group.needle, pages, "haystack")
 
 
-def _warn_of_giveaways(needle: OwnNeedle, pages: Sequence[str], filler_name: str) -> None:
+def _warn_of_giveaways(needle: OwnNeedle, pages: Iterable[str], filler_name: str) -> None:
     """Of a user's needle that a model could answer without finding it."""
     sources = {"question": list(needle.questions.values()), filler_name: pages}
     for source, texts in sources.items():

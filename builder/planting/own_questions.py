@@ -74,7 +74,7 @@ class OwnQuestions:
         rooms = [room_for_needles(HAYSTACKS[name], length) for name, length in layouts]
         room = min(rooms, default=None)
         self._passages, self.problems = check_rows(
-            rows, str(spec.questions), corpus, room, needs_answers=not spec.answers_unused
+            rows, str(spec.questions), self.sections, room, needs_answers=not spec.answers_unused
         )
         self._targets: dict[tuple[Row, str, int], Target] = {}
         usable = (group for group in spec.groups if group.row in self._passages)

@@ -3,15 +3,16 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from random import Random
+from typing import TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from builder.case import Document, PlannedCase, Question
+from builder.case import Document, PlannedCase
 from builder.draw import Draw
 from builder.haystacks.built_in import HAYSTACKS
 from builder.planting.own_questions import Target, laid_out
-from builder.planting.placement import measure, question_of
+from builder.planting.placement import measure
 from builder.plot import NoRoom, OwnNeedle
 from builder.questions.passages import gives_an_answer
 from builder.sections import Section, Sections, as_files, cut
@@ -22,6 +23,7 @@ _CHARACTERS_TO_CHOOSE_FROM = 12  # for each token of the document
 _ATTEMPTS = 10
 _TOLERANCE = 0.02  # of the length
 _WIDEST_GAP = 0.05  # of the length, that is left open rather than filled with part of a section
+_Stop: TypeAlias = tuple[Section | None, float]  # an asked section or the end, and its token
 
 
 class SectionDocument(Struct, frozen=True, gc=False):
@@ -35,18 +37,21 @@ class SectionDocument(Struct, frozen=True, gc=False):
 
     def __call__(self) -> Document:
         haystack = HAYSTACKS[self.placed[0][0].group.haystack]
-        written, needles = self._with_fresh_values()
+        written, answers = self._with_fresh_values()
         order = self._in_order(tokens.count(haystack.preface))
         sections = [written.get(each, each) for each in order]
         places = [1 + order.index(target.section) for target, _ in self.placed]
         pieces = [haystack.preface, *(each.shown for each in sections)]
         planted = measure(pieces, [(n, n) for n in places])
-        questions: list[Question] = []
+        questions = []
         for n, (case, (target, _)) in enumerate(zip(self.cases, self.placed, strict=True)):
-            _check(target, needles[n], planted.pieces[places[n]], planted.text)
-            plot = target.group.shape.plot(Draw(case.id, 0), needle=needles[n])
-            own = replace(planted, depths=[planted.depths[n]])
-            questions.append(question_of(case.id, plot, own, target.group.shape))
+            own, shape = target.group.needle, target.group.shape
+            assert own
+            text = written.get(target.section, target.section).text[target.passage]
+            needle = own.model_copy(update={"text": text, "answers": answers.get(n, own.answers)})
+            _check(target, needle, pieces[places[n]], planted.text)
+            plot = shape.plot(Draw(case.id, 0), needle=needle)
+            questions.append(planted.question(case.id, plot, shape, n))
         return Document(
             planted.text,
             tuple(questions),
@@ -56,21 +61,16 @@ class SectionDocument(Struct, frozen=True, gc=False):
             files=as_files(sections),
         )
 
-    def _with_fresh_values(self) -> tuple[dict[Section, Section], list[OwnNeedle]]:
-        """Each asked section as it is shown, and each case's passage and answers."""
-        texts = {target.section: target.section.text for target, _ in self.placed}
-        updates: list[dict[str, object]] = []
-        for case, (target, _) in zip(self.cases, self.placed, strict=True):
-            updates.append({})
+    def _with_fresh_values(self) -> tuple[dict[Section, Section], dict[int, tuple[str, ...]]]:
+        """What is shown in place of a section, and the new answers by the case's number."""
+        written: dict[Section, Section] = {}
+        answers = {}
+        for n, (target, _) in enumerate(self.placed):
             if target.fresh:
-                drawn = target.fresh.written_into(texts[target.section], Random(case.id))
-                texts[target.section], updates[-1]["answers"] = drawn
-        needles = []
-        for update, (target, _) in zip(updates, self.placed, strict=True):
-            assert target.group.needle
-            update["text"] = texts[target.section][target.passage]
-            needles.append(target.group.needle.model_copy(update=update))
-        return {each: replace(each, text=text) for each, text in texts.items()}, needles
+                old = written.get(target.section, target.section)
+                text, answers[n] = target.fresh.written_into(old.text, Random(self.cases[n].id))
+                written[target.section] = replace(old, text=text)
+        return written, answers
 
     def _in_order(self, preface: int) -> list[Section]:
         blocks = {target.section: (depth, target.section.size) for target, depth in self.placed}
@@ -83,30 +83,14 @@ class SectionDocument(Struct, frozen=True, gc=False):
         starts, _ = laid_out([blocks[each] for each in asked], self.length)
         # Anything after a section at depth 100 would move it, so the length gives way there.
         end = [] if blocks[asked[-1]][0] == 100 else [(None, self.length)]
-        stops: list[tuple[Section | None, float]] = [*zip(asked, starts, strict=True), *end]
-        attempts = []
+        stops: list[_Stop] = [*zip(asked, starts, strict=True), *end]
+        targets, attempts = [target for target, _ in self.placed], []
         for attempt in range(_ATTEMPTS):
-            attempts.append(self._filled(stops, preface, attempt))
+            filler = _Filler(self.sections, targets, self.length, f"{self.name}/{attempt}")
+            attempts.append(filler.around(stops, preface))
             if attempts[-1][0] <= _TOLERANCE * self.length:
                 break
         return min(attempts, key=lambda each: each[0])[1]
-
-    def _filled(
-        self, stops: Sequence[tuple[Section | None, float]], so_far: int, attempt: int
-    ) -> tuple[float, list[Section]]:
-        """The most tokens by which a section's start or the end is off, and all the sections."""
-        targets = [target for target, _ in self.placed]
-        filler = _Filler(self.sections, targets, self.length, f"{self.name}/{attempt}")
-        order, error = [], 0.0
-        for section, start in stops:
-            before = filler.take(round(start) - so_far, may_overshoot=section is not None)
-            order += before
-            so_far += sum(each.size for each in before)
-            error = max(error, abs(so_far - start))
-            if section:
-                order.append(section)
-                so_far += section.size
-        return error, order
 
 
 class _Filler:
@@ -117,7 +101,20 @@ class _Filler:
         self._pool = self._drawn(sections)
         self._unused: list[Section] = []
 
-    def take(self, gap: int, *, may_overshoot: bool) -> list[Section]:
+    def around(self, stops: Sequence[_Stop], so_far: int) -> tuple[float, list[Section]]:
+        """The most tokens by which a section's start or the end is off, and all the sections."""
+        order, error = [], 0.0
+        for section, start in stops:
+            before = self._take(round(start) - so_far, may_overshoot=section is not None)
+            order += before
+            so_far += sum(each.size for each in before)
+            error = max(error, abs(so_far - start))
+            if section:
+                order.append(section)
+                so_far += section.size
+        return error, order
+
+    def _take(self, gap: int, *, may_overshoot: bool) -> list[Section]:
         taken = list(self._fitting(gap))
         gap -= sum(each.size for each in taken)
         nearest = min(self._unused or self._pool, key=lambda each: each.size)

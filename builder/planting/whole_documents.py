@@ -2,15 +2,14 @@
 
 from random import Random
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from builder.case import Document, PlannedCase
 from builder.draw import Draw
 from builder.haystacks import prose
-from builder.planting import check
-from builder.planting.check import Attempt, best_of, fitted, length_error
-from builder.planting.placement import Planted, measure, question_of
-from builder.plot import Needle, NoRoom, Plot, number_only, statement
+from builder.planting.check import Unsound, best_of, fitted, length_error, verify
+from builder.planting.placement import measure
+from builder.plot import Draft, Needle, NoRoom, Plot, number_only, statement
 from builder.spec.file import DocumentEntry
 from builder.spec.resolved import Group
 from builder.support.errors import UserError, nearest
@@ -30,7 +29,11 @@ def whole_document(group: Group, n: int, cell: str, case_id: str) -> Document:
     ascending = sorted(draw.codewords(entry.keys))
     answer = ascending.pop(rank_by_size % entry.keys)
     decoys = dict(zip(others, draw.rng.sample(ascending, len(others)), strict=True))
-    planted = _with_slots_filled(text, {asked: answer, **decoys}, asked)
+    stated = {key: f" {statement(key, word)}" for key, word in {asked: answer, **decoys}.items()}
+    pieces = prose.SLOT.split(text)  # Every second piece is a slot's key.
+    place = pieces.index(asked)
+    pieces[1::2] = [stated.get(key, "") for key in pieces[1::2]]
+    planted = measure(pieces, [(place, place)])
     plot = Plot(
         [Needle(statement(asked, answer), planted.depths[0])],
         f"The document is {entry.about}. What is the magic codeword for {asked}? "
@@ -39,9 +42,11 @@ def whole_document(group: Group, n: int, cell: str, case_id: str) -> Document:
         key=asked,
         decoys=decoys,
     )
-    if fault := check.fault([plot], planted.text, group.shape.solve):
-        raise UserError(f"The document {entry.name} fails its check: {fault}. Change its entry.")
-    question = question_of(case_id, plot, planted, group.shape)
+    try:
+        verify([plot], planted.text, group.shape.solve)
+    except Unsound as why:
+        raise UserError(f"The document {entry.name} is unsound: {why}. Change its entry.") from None
+    question = planted.question(case_id, plot, group.shape, 0)
     return Document(planted.text, (question,), pieces=planted.pieces)
 
 
@@ -66,15 +71,6 @@ def _laid_out(entry: DocumentEntry, rank: int, rng: Random) -> tuple[str, list[s
     return text.rstrip() + "\n", keys
 
 
-def _with_slots_filled(text: str, codewords: dict[str, str], asked: str) -> Planted:
-    pieces = prose.SLOT.split(text)  # Every second piece is a slot's key.
-    place = pieces.index(asked)
-    for n in range(1, len(pieces), 2):
-        key = pieces[n]
-        pieces[n] = f" {statement(key, codewords[key])}" if key in codewords else ""
-    return measure(pieces, [(place, place)])
-
-
 class GeneratedDocument(Struct, frozen=True, gc=False):
     """Has a shape write the document of these cases when called. `name` seeds it."""
 
@@ -84,29 +80,27 @@ class GeneratedDocument(Struct, frozen=True, gc=False):
     cases: tuple[PlannedCase, ...]
 
     def __call__(self) -> Document:
-        document = best_of(self._attempt, self.group, self.length)
-        if document is None:
-            raise NoRoom(
-                f"The shape {self.group.shape_name} found no room for {len(self.cases)} "
-                f"question(s) in {self.length:,} tokens. Ask for greater --lengths."
-            )
-        return document
+        return best_of(self._attempt, self.group, self.length)
 
-    def _attempt(self, attempt: int) -> Attempt[Document] | None:
-        write, solve = self.group.shape.write, self.group.shape.solve
-        assert write and solve
-        wanted = [(each.labels.variant or "", each.labels.target_depth) for each in self.cases]
-        seed, settings = f"{self.name}/{attempt}", self.group.plot_arguments
-        draft = fitted(lambda length: write(seed, length, wanted, **settings), self.length)
-        if draft is None:
-            return None
-        planted = measure(draft.pieces, draft.spans)
+    def _attempt(self, attempt: int) -> tuple[Document, float]:
+        draft = fitted(lambda length: self._draft(attempt, length), self.length)
+        planted, shape = measure(draft.pieces, draft.spans), self.group.shape
+        verify(draft.plots, planted.text, shape.solve)
         questions = tuple(
-            question_of(case.id, plot, structs.replace(planted, depths=[depth]), self.group.shape)
-            for case, plot, depth in zip(self.cases, draft.plots, planted.depths, strict=True)
+            planted.question(case.id, plot, shape, n)
+            for n, (case, plot) in enumerate(zip(self.cases, draft.plots, strict=True))
         )
         is_shared = len(self.cases) > 1
         document = Document(planted.text, questions, pieces=draft.pieces, is_shared=is_shared)
-        faults = (check.wrong_answer(plot, planted.text, solve) for plot in draft.plots)
-        error = length_error(planted.tokens, self.length)
-        return Attempt(document, next(filter(None, faults), None), error)
+        return document, length_error(planted.tokens, self.length)
+
+    def _draft(self, attempt: int, length: int) -> Draft:
+        write, seed = self.group.shape.write, f"{self.name}/{attempt}"
+        assert write
+        wanted = [(each.labels.variant or "", each.labels.target_depth) for each in self.cases]
+        if draft := write(seed, length, wanted, **self.group.plot_arguments):
+            return draft
+        raise NoRoom(
+            f"The shape {self.group.shape_name} found no room for {len(self.cases)} "
+            f"question(s) in {self.length:,} tokens. Ask for greater --lengths."
+        )

@@ -5,10 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import TypeAlias
 
-from builder.haystacks.corpus import Corpus
-from builder.questions.passages import Passage, gives_an_answer, passages_of
+from builder.questions.passages import MISSING, Passage, PassageFinder, Unusable, gives_an_answer
 from builder.questions.quotations import key_words, letters, sentences_of
 from builder.questions.rows import IN_MEMORY, Row, RowProblem
 from builder.sections import Section, Sections
@@ -17,7 +15,6 @@ from builder.support.errors import SeveralErrors, log
 from judges import can_judge, judge
 from judges.answers import polarity
 
-_Fault: TypeAlias = tuple[str, str]  # the cause and the detail of a `RowProblem`
 _MOST_LINES_LISTED = 20
 _COMMON = 0.1  # the share of sections over which a word says nothing of the subject
 _DAY_OR_MONTH_FIRST = re.compile(r"\b(0?[1-9]|1[0-2])/(0?[1-9]|1[0-2])/\d{2,4}\b")
@@ -28,7 +25,7 @@ _DAY_ZERO = datetime.date(1899, 12, 30)  # from which a spreadsheet counts
 def check_rows(
     rows: Sequence[Row],
     file: str,
-    corpus: Corpus | None,
+    sections: Sections | None,
     room: int | None,
     *,
     needs_answers: bool = True,
@@ -37,52 +34,32 @@ def check_rows(
 
     Raises `UserError` if none can.
     """
-    faults = {row: fault for row in rows if (fault := _fault_as_typed(row, needs_answers))}
+    finder = PassageFinder(sections.corpus, rows) if sections else None
     first_lines: dict[str, int] = {}
+    usable, problems = {}, []
     for row in rows:
-        if row not in faults and first_lines.setdefault(row.identity, row.line) != row.line:
-            faults[row] = "a repeat", f"it repeats line {first_lines[row.identity]}. Take one out."
-
-    legible = [row for row in rows if row not in faults]
-    if corpus:
-        passages, lacking = passages_of(legible, corpus)
-    else:
-        in_a_service = room is None  # Nothing is planted, so a source is enough.
-        known = (row for row in legible if row.evidence or (in_a_service and row.source))
-        passages = {row: Passage(" ".join(row.quotations)) for row in known}
-        what = "it or the source" if in_a_service else "the sentence to plant"
-        advice = f"the evidence is missing. Give {what}, or add --corpus."
-        lacking = {row: advice for row in legible if row not in passages}
-    for row, why in lacking.items():
-        faults[row] = "no passage" if "is ambiguous: " not in why else "an ambiguous passage", why
-    sections = Sections(corpus) if corpus else None
-    unsupported = {row for row, passage in passages.items() if _lacks_the_answer(passage, row)}
-    for row, passage in passages.items():
-        fault = _fault_of_dates(row, passage)
-        if row in unsupported:
-            fault = fault or _contradiction(row, passage)
-        if fault := fault or (None if room is None else _fault_in_moving(passage, sections, room)):
-            faults[row] = fault
-
-    usable = {row: passage for row, passage in passages.items() if row not in faults}
-    problems = [RowProblem(row.line, row.question, *faults[row]) for row in rows if row in faults]
+        try:
+            _check_as_typed(row, needs_answers)
+            if (first := first_lines.setdefault(row.identity, row.line)) != row.line:
+                raise Unusable("a repeat", f"it repeats line {first}. Take one out.")
+            passage = finder.find(row) if finder else _evidence_of(row, is_planted=room is not None)
+            _check_against(passage, row)
+            if room is not None:
+                _check_size(passage, sections, room)
+            usable[row] = passage
+        except Unusable as fault:
+            problems.append(RowProblem(row.line, row.question, *fault.args))
     if not usable:
         raise SeveralErrors(f"No row of {file} can be used:\n{_by_cause(problems, file)}")
     if problems:
         opening = f"Left out {len(problems):,} of the {len(rows):,} rows of {file}:"
         log.warning(f"{opening}\n{_by_cause(problems, file)}")
-    problems += _doubts(
-        [row for row in usable if row in unsupported],
-        file,
-        "an answer that its passage lacks",
-        "the passage has no answer. Check for a typo.",
-    )
-    problems += _doubts(
-        list(filter(_holds_its_answer, usable)),
-        file,
-        "a question that holds its answer",
-        "the question holds an answer, so a reply that repeats it can pass. Reword it.",
-    )
+    unsupported = [row for row in usable if _lacks_the_answer(usable[row], row)]
+    detail = "the passage has no answer. Check for a typo."
+    problems += _doubts(unsupported, file, "an answer that its passage lacks", detail)
+    telling = [r for r in usable if not r.is_yes_or_no and gives_an_answer(r.question)(r.answers)]
+    detail = "the question holds an answer, so a reply that repeats it can pass. Reword it."
+    problems += _doubts(telling, file, "a question that holds its answer", detail)
     if sections and room is not None:
         _warn_of_answers_elsewhere(usable, file, sections, room)
     return usable, problems
@@ -97,27 +74,36 @@ def _by_cause(problems: Sequence[RowProblem], file: str) -> str:
     return "\n".join(lines)
 
 
-def _fault_as_typed(row: Row, needs_answers: bool) -> _Fault | None:
+def _check_as_typed(row: Row, needs_answers: bool) -> None:
     if row.fault:
-        return "a broken cell", row.fault
+        raise Unusable("a broken cell", row.fault)
     if not row.question:
-        return "no question", "the question is empty. Fill it in, or take the row out."
+        raise Unusable("no question", "the question is empty. Fill it in, or take the row out.")
     if needs_answers and not row.answers:
         advice = "Fill it in; or, to test retrieval alone, run the task rag with no -m."
-        return "no answer", f"the answer is empty. {advice}"
+        raise Unusable("no answer", f"the answer is empty. {advice}")
     for answer in row.answers:
         if not any(map(str.isalnum, answer)):
-            return "no answer", f"the answer {answer[:40]!r} has no letter or digit. Spell it out."
-    return None
+            detail = f"the answer {answer[:40]!r} has no letter or digit. Spell it out."
+            raise Unusable("no answer", detail)
 
 
-def _fault_of_dates(row: Row, passage: Passage) -> _Fault | None:
-    """A spreadsheet rewrites a date in its own way, and a judge would accept both readings."""
+def _evidence_of(row: Row, *, is_planted: bool) -> Passage:
+    """With no corpus. Where the files are in a service, a source is enough."""
+    if not row.evidence and (is_planted or not row.source):
+        what = "the sentence to plant" if is_planted else "it or the source"
+        raise Unusable(MISSING, f"the evidence is missing. Give {what}, or add --corpus.")
+    return Passage(" ".join(row.quotations))
+
+
+def _check_against(passage: Passage, row: Row) -> None:
+    # A spreadsheet rewrites a date in its own way, and a judge would accept both readings.
     for date in _DAY_OR_MONTH_FIRST.finditer(" ".join(row.answers)):
         if int(date[1]) != int(date[2]) and date[0] not in passage.text:
             detail = "may have the day or the month first. Write the month as a word."
-            return "an ambiguous date", f"the date {date[0]} {detail}"
-    return None
+            raise Unusable("an ambiguous date", f"the date {date[0]} {detail}")
+    if _lacks_the_answer(passage, row) and (contradiction := _contradiction(passage, row)):
+        raise Unusable("an answer that its passage contradicts", contradiction)
 
 
 def _lacks_the_answer(passage: Passage, row: Row) -> bool:
@@ -126,41 +112,35 @@ def _lacks_the_answer(passage: Passage, row: Row) -> bool:
     return is_quoted and bool(passage.text) and not gives_an_answer(passage.text)(row.answers)
 
 
-def _contradiction(row: Row, passage: Passage) -> _Fault | None:
+def _contradiction(passage: Passage, row: Row) -> str | None:
     """An answer that the passage lacks may be worked out from it, but not in these cases."""
-    cause, answer = "an answer that its passage contradicts", row.answers[0]
-    meant = []
+    answer, meant = row.answers[0], []
     if re.fullmatch(r"-?[0-9]{1,9}(?:[.,][0-9]{1,20})?", answer):
         meant.append(f"{(Decimal(answer.replace(',', '.')) * 100).normalize():f}%")
     if re.fullmatch(r"[0-9]{4,5}", answer):
         meant.append(str(_DAY_ZERO + datetime.timedelta(int(answer))))
     for each in meant:
         if gives_an_answer(passage.text)([each]):
-            return cause, f"{answer} is how a spreadsheet stores the passage's {each}. Write that."
+            return f"{answer} is how a spreadsheet stores the passage's {each}. Write that."
     if len(figures := _FIGURE.findall(passage.text)) == 1 and _FIGURE.search(answer):
         verdict = judge(passage.text, {"matchers": [{"kind": "phrase", "accepted": row.answers}]})
         if verdict.certain and verdict.outcome == "wrong_value":
-            return cause, f"the answer is {answer}, and the passage says {figures[0]}. Correct it."
+            return f"the answer is {answer}, and the passage says {figures[0]}. Correct it."
     return None
 
 
-def _fault_in_moving(passage: Passage, sections: Sections | None, room: int) -> _Fault | None:
+def _check_size(passage: Passage, sections: Sections | None, room: int) -> None:
     cause = "a passage that is too long"
     what, moved, advice = "passage", passage.text, "Quote less, or raise --lengths."
     if sections:
         section = passage.section(sections, room)
         if len(sections.corpus.files) == len(sections.of(passage.file, room)) == 1:
-            return cause, "its section is the whole corpus. Add documents."
+            raise Unusable(cause, "its section is the whole corpus. Add documents.")
         what, moved = "section", section.shown
         advice = "No function is cut, so raise --lengths." if section.is_code else advice
     if (size := tokens.count(moved)) > room:
         detail = f"its {what} has {size:,} tokens, and the shortest document has room for {room:,}."
-        return cause, f"{detail} {advice}"
-    return None
-
-
-def _holds_its_answer(row: Row) -> bool:
-    return not row.is_yes_or_no and gives_an_answer(row.question)(row.answers)
+        raise Unusable(cause, f"{detail} {advice}")
 
 
 def _doubts(rows: Sequence[Row], file: str, cause: str, detail: str) -> list[RowProblem]:

@@ -1,4 +1,4 @@
-"""Finds a quotation in a corpus, and the whole sentences that it lies in.
+"""Finds a quotation in a text, and the whole sentences that it lies in.
 
 Only letters and digits are compared, so line ends, hyphens, markup, accents and case do not count.
 """
@@ -11,12 +11,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
-from msgspec import Struct
 
 from builder.haystacks.boundaries import LINES, matching
-from builder.haystacks.corpus import Pages
 from builder.haystacks.sentences import SENTENCE_ENDS
 
+_BLOCK = 256  # characters, of which the number of letters is kept
 _REACH = 1_000  # characters on each side of a quotation, within which its sentence must end
 _MORE_ENDS = matching(
     # A stop before a blank line or an item of a list, though a small letter may follow.
@@ -52,73 +51,44 @@ def key_words(text: str) -> frozenset[str]:
     return frozenset(word.casefold() for word in _KEY_WORD.findall(text, overlapped=True))
 
 
-class Place(Struct, frozen=True):
-    """A stretch of `around`, which is the text of some pages that follow one another."""
+class SearchableText:
+    def __init__(self, text: str) -> None:
+        blocks = [letters(text[n : n + _BLOCK]) for n in range(0, len(text), _BLOCK)]
+        self.text, self._letters = text, b"".join(blocks)
+        self._starts = [0, *itertools.accumulate(map(len, blocks))]  # among the letters
 
-    offset: int  # of `around` in its file
-    around: str
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.around[self.start : self.end]
-
-
-class SearchableFile:
-    def __init__(self, pages: Pages, numbers: range) -> None:
-        self._pages, self._numbers = pages, numbers
-        self._letters = bytearray()
-        self._starts = []  # of each page among the letters
-        self._offsets = [0]  # of each page in the file's text
-        for number in numbers:
-            self._starts.append(len(self._letters))
-            self._offsets.append(self._offsets[-1] + len(pages[number]))
-            self._letters += letters(pages[number])
-
-    def places_of(self, quotation: str) -> Iterator[Place]:
-        """Where it stands with its words and figures whole."""
+    def places_of(self, quotation: str) -> Iterator[tuple[int, int]]:
+        """Each start and end at which it stands with its words and figures whole."""
         wanted, figures = _sought(quotation)
         found = self._letters.find(wanted) if wanted else -1
         while found >= 0:
-            place = self._place(found, found + len(wanted))
-            is_whole = not any(_MID_WORD.match(place.around, at) for at in (place.start, place.end))
-            if is_whole and _FIGURE.findall(place.text) == figures:
-                yield place
+            start, end = self._offset(found), self._offset(found + len(wanted) - 1) + 1
+            is_whole = not any(_MID_WORD.match(self.text, at) for at in (start, end))
+            if is_whole and _FIGURE.findall(self.text, start, end) == figures:
+                yield start, end
             found = self._letters.find(wanted, found + 1)
 
-    def _place(self, start: int, end: int) -> Place:
-        """From offsets among the letters. A page more on each side holds the rest of a sentence."""
-        (first, left), (last, right) = self._located(start), self._located(end - 1)
-        low = max(first - 1, 0)
-        around = "".join(self._pages[number] for number in self._numbers[low : last + 2])
-        offset = self._offsets[low]
-        start, end = self._offsets[first] + left, self._offsets[last] + right + 1
-        return Place(offset, around, start - offset, end - offset)
-
-    def _located(self, letter: int) -> tuple[int, int]:
-        """Which of the file's pages has it, and which character of that page it is."""
-        page = bisect.bisect(self._starts, letter) - 1
-        ends = _letter_ends(self._pages[self._numbers[page]])
-        return page, bisect.bisect(ends, letter - self._starts[page])
+    def _offset(self, letter: int) -> int:
+        """Of the character that a letter came from."""
+        number = bisect.bisect(self._starts, letter) - 1
+        start, rest = number * _BLOCK, letter - self._starts[number]
+        ends = range(start + 1, start + _BLOCK + 1)
+        return start + bisect.bisect(ends, rest, key=lambda end: len(letters(self.text[start:end])))
 
 
-def in_whole_sentences(place: Place, *, is_code: bool = False) -> Place:
-    """The same place, widened to the sentences that it touches; in code, to the lines."""
-    text = place.around
-    low, high = max(place.start - _REACH, 0), min(place.end + _REACH, len(text))
-    start = end = None
+def in_whole_sentences(text: str, start: int, end: int, *, is_code: bool) -> tuple[int, str]:
+    """The offset and the text of the sentences that a stretch touches; in code, of the lines."""
+    low, high = max(start - _REACH, 0), min(end + _REACH, len(text))
+    before: list[int] = []
+    after: list[int] = []
     for cuts in _ENDS[is_code:]:
         ends = {0, len(text), *(offset for cut in cuts for offset in cut(text, low, high))}
-        if start is None:
-            start = max((offset for offset in ends if low <= offset <= place.start), default=None)
-        if end is None:
-            end = min((offset for offset in ends if place.end <= offset <= high), default=None)
-        if start is not None and end is not None:
+        before = before or [offset for offset in ends if low <= offset <= start]
+        after = after or [offset for offset in ends if end <= offset <= high]
+        if before and after:
             break
-    start, end = place.start if start is None else start, end or place.end
-    spaced = text[start:end]
-    return Place(place.offset, text, end - len(spaced.lstrip()), start + len(spaced.rstrip()))
+    start, end = max(before, default=start), min(after, default=end)
+    return end - len(text[start:end].lstrip()), text[start:end].strip()
 
 
 def sentences_of(page: str) -> Iterator[str]:
@@ -131,8 +101,3 @@ def sentences_of(page: str) -> Iterator[str]:
 @lru_cache(maxsize=8_192)  # It is sought in every file.
 def _sought(quotation: str) -> tuple[bytes, list[str]]:
     return letters(quotation), _FIGURE.findall(quotation)
-
-
-@lru_cache(maxsize=8)
-def _letter_ends(page: str) -> list[int]:
-    return list(itertools.accumulate(len(_LETTERS[ord(each)].encode()) for each in page))

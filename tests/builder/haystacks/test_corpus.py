@@ -164,5 +164,5 @@ def test_a_corpus_with_wide_characters_takes_memory_near_its_size():
     corpus = read_corpus(file)
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert "".join(corpus.pages).strip() == file.read_text().strip()
+    assert b"".join(corpus.pages).decode().strip() == file.read_text().strip()
     assert kept < 1.1 * file.stat().st_size

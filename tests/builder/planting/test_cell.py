@@ -45,11 +45,12 @@ def test_counting_in_pieces_is_exact(pieces):
 def test_the_check_finds_an_answer_that_two_pieces_spell_between_them():
     plot = Plot([Needle("The code is 4821.", 50)], "What is the code?", ["4821"])
 
-    def fault(*pieces):
-        return check.fault([plot], "".join(pieces), lambda *_: ["4821"], pieces)
+    def verify(*pieces):
+        check.verify([plot], "".join(pieces), lambda *_: ["4821"], pieces)
 
-    assert fault("The code is 4821.", " Room 48", " and 21.") is None
-    assert "outside its needle" in fault("The code is 4821.", " Room 48", "21.")
+    verify("The code is 4821.", " Room 48", " and 21.")
+    with pytest.raises(check.Unsound, match="outside its needle"):
+        verify("The code is 4821.", " Room 48", "21.")
 
 
 @given(st.text(alphabet="aB. \n\u3002"), st.integers(1, 20))

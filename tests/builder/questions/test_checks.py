@@ -3,6 +3,7 @@ import pytest
 from builder.haystacks.corpus import read_corpus
 from builder.questions.checks import check_rows
 from builder.questions.rows import Row
+from builder.sections import Sections
 from tests.helpers import cases, write
 
 GOOD = Row(2, "Who?", ("Ada",), "The owner is Ada.")
@@ -50,7 +51,7 @@ def test_a_copy_of_a_file_is_no_second_place_and_a_copy_of_the_questions_is_no_t
     for name in ("q.csv", "docs/backup.csv"):
         questions = write(name, "question,answer,evidence\nWho?,Ada,owner is Ada\n")
     corpus = read_corpus(questions.parent, [questions.parent.parent / "q.csv"])
-    usable, problems = check_rows([GOOD], "q.csv", corpus, None)
+    usable, problems = check_rows([GOOD], "q.csv", Sections(corpus), None)
     assert (usable[GOOD].file, problems, len(corpus.files)) == ("lease.md", [], 3)
 
 

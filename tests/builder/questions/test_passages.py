@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.haystacks.corpus import read_corpus
-from builder.questions.passages import find_passages
+from builder.questions.passages import PassageFinder, Unusable
 from builder.questions.rows import Row
 from tests.helpers import write
 
@@ -16,10 +16,10 @@ def found(files, **cells):
     for name, text in files.items():
         folder = write(f"docs/{name}", text).parents[name.count("/")]
     corpus, row = read_corpus(folder), Row(2, "Q?", **{"answers": ("x",), **cells})
-    passages, faults = find_passages([row], corpus)
-    if faults:
-        return faults[row]
-    passage = passages[row]
+    try:
+        passage = PassageFinder(corpus, [row]).find(row)
+    except Unusable as fault:
+        return fault.args[1]
     assert corpus.text_of(passage.file).startswith(passage.text, passage.start)
     return passage.text
 

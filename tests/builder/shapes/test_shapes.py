@@ -40,10 +40,14 @@ def test_the_check_refuses_a_lost_needle_a_wrong_answer_and_a_leak(name):
     plot = shape.plot(Draw("cell", 0, variant=shape.variants[-1]), **shape.defaults)
     texts = [needle.text for needle in sorted(plot.needles, key=lambda needle: needle.depth)]
     document = " ".join(texts)
-    assert check.fault([plot], document, shape.solve) is None
-    assert check.fault([plot], document.replace(plot.needles[0].text, "", 1), shape.solve)
-    assert check.fault([replace(plot, answers=["1000"])], document, shape.solve)
-    assert check.fault([plot], f"{document} Room {plot.answers[0]}.", shape.solve)
+    check.verify([plot], document, shape.solve)
+    for planned, text in [
+        (plot, document.replace(plot.needles[0].text, "", 1)),
+        (replace(plot, answers=["1000"]), document),
+        (plot, f"{document} Room {plot.answers[0]}."),
+    ]:
+        with pytest.raises(check.Unsound):
+            check.verify([planned], text, shape.solve)
 
 
 @pytest.mark.parametrize("name", SHAPES)
