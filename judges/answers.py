@@ -45,9 +45,7 @@ def read_accepted(answer: str, evidence: str = "", language: str | None = None) 
     words = pattern(_QUOTED).sub(r"\1", words).strip('"').rstrip(".。")
     figures = figures_in(words, decimal_comma=uses_decimal_comma([words, evidence], language))
     figures = [figure for figure in figures if not _is_an_identifier(figure, words)]
-    frame = words
-    for figure in reversed(figures):
-        frame = frame[: figure.start] + FIGURE_MARK + frame[figure.end :]
+    frame = _spliced(words, {figure.start: (figure.end, FIGURE_MARK) for figure in figures})
     if article := pattern("(?:the|an?) (?=...)").match(frame):
         words, frame = words[article.end() :], frame[article.end() :]
     is_a_name = next(filter(str.isalpha, answer), "").isupper()
@@ -124,12 +122,7 @@ class FoldedText:
         """The text with a mark for each mention, and for each other figure of the answer's kind."""
         marks = self._marks_of_figures(answer) if answer.kind == "figure" else {}
         marks.update({start: (end, ANSWER_MARK) for start, end in sorted(mentions)})
-        pieces, done = [], 0
-        for start, (end, mark) in sorted(marks.items()):
-            if start >= done:
-                pieces += [self.text[done:start], mark]
-            done = max(done, end)
-        return "".join([*pieces, self.text[done:]])
+        return _spliced(self.text, marks)
 
     @cached_property
     def figures(self) -> list[Figure]:
@@ -160,18 +153,14 @@ class FoldedText:
 
     def _in_its_frame(self, answer: Accepted) -> list[Span]:
         """Where the answer's words stand with equal figures among them, in the same order."""
-        equal = [self._equal_figures(value) for value in answer.values]
-        spans = sorted({span for each in equal for span in each})
-        pieces, done = [], 0
-        for start, end in spans:
-            pieces += [self.text[done:start], FIGURE_MARK * (end - start)]
-            done = end
-        framed, allowed = "".join([*pieces, self.text[done:]]), [set(each) for each in equal]
+        equal = [set(self._equal_figures(value)) for value in answer.values]
+        spans = sorted(set.union(*equal))
+        marks = {start: (end, FIGURE_MARK * (end - start)) for start, end in spans}
         mentions = []
-        for found in occurrences(answer.frame, framed):
+        for found in occurrences(answer.frame, _spliced(self.text, marks)):
             first = bisect_left(spans, (found.start(), 0))
-            inside = spans[first : first + len(allowed)]
-            if sum(span in among for span, among in zip(inside, allowed)) == len(allowed):
+            inside = spans[first : first + len(equal)]
+            if sum(span in among for span, among in zip(inside, equal)) == len(equal):
                 mentions.append(found.span())
         return mentions
 
@@ -202,6 +191,16 @@ class FoldedText:
                 mark = f" {digits} " if is_bare else " figure "
             marks[start] = end, mark
         return marks
+
+
+def _spliced(text: str, marks: dict[int, tuple[int, str]]) -> str:
+    """With a mark from each start to its end. Where they overlap, the first stands for all."""
+    pieces, done = [], 0
+    for start, (end, mark) in sorted(marks.items()):
+        if start >= done:
+            pieces += [text[done:start], mark]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
 
 
 def _are_only_places(figures: list[Figure], wanted: Value) -> bool:

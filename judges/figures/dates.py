@@ -45,7 +45,8 @@ def date_at(tokens: Sequence[str], start: int) -> tuple[Date, int] | None:
         if found:
             date, end = found
             if 1 <= date.month <= 12 and (date.day is None or 1 <= date.day <= 31):
-                return date, _after_year_word(tokens, end)
+                unit, after_unit = unit_names().at(tokens, end)
+                return date, after_unit if unit == "year" else end
     return None
 
 
@@ -110,8 +111,3 @@ def _counted(tokens: Sequence[str], start: int, among: tuple[str, ...]) -> tuple
         if unit in among:
             return int(number.value), end
     return None, start
-
-
-def _after_year_word(tokens: Sequence[str], start: int) -> int:
-    unit, end = unit_names().at(tokens, start)
-    return end if unit == "year" else start
