@@ -50,13 +50,13 @@ def hedges_detectable(reply: str, language: str | None = None, evidence: str = "
     other = sum(word in _OTHER_WORDS for word in words)
     other += sum(bool(pattern(_OTHER_LETTERS).search(word)) for word in uncapitalised)
     tokens = tokens_of(" ".join(words))
-    ours = max(sum(token in known for token in tokens) for known in _common_words().values())
+    ours = max(sum(map(known.__contains__, tokens)) for known in _common_words().values())
     if other:
         return ours > 2 * other
+    if not uncapitalised or 3 * ours > len(tokens):
+        return True
     is_ours = _code_of(language) in languages() if language else hedges_detectable(evidence)
-    if not is_ours:
-        return not uncapitalised or 3 * ours > len(tokens)
-    return len(uncapitalised) < 5 or 10 * ours > len(tokens)
+    return is_ours and (len(uncapitalised) < 5 or 10 * ours > len(tokens))
 
 
 def _language_of(text: str) -> str | None:

@@ -189,7 +189,7 @@ class Roles:
             text = text.replace("、", ",")  # In Chinese it joins a list; in Japanese, anything.
         self._tokens = tokens = tokens_of(text)
         known = _role_vocabulary().words
-        of_token = {each: known.get(each, _unknown(each, rivals)) for each in set(tokens)}
+        of_token = {t: known[t] if t in known else _unknown(t, rivals) for t in set(tokens)}
         letters = list(map(of_token.__getitem__, tokens))
         for start, end, letter in _role_vocabulary().long_phrases(tokens):
             letters[start:end] = [letter] + [""] * (end - start - 1)

@@ -205,7 +205,7 @@ def _on_unknown_language(solver: SolverResults) -> str | None:
 
 
 def _is_in_an_unknown_language(result: Result) -> bool:
-    if not result.measured or result.reply.text.strip().isdecimal():
+    if not result.measured or result.verdict.certain:
         return False
     expected = result.case.expected
     return not hedges_detectable(result.reply.text, expected.language, " ".join(expected.evidence))

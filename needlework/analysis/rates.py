@@ -99,12 +99,13 @@ def bounds(
 
 
 def _clusters(results: Iterable[Result], signal: Signal, key: Callable[[Result], str]) -> Clusters:
+    groups, case_id = grouped(results, key).values(), attrgetter("case.id")
+    alike = Counter((tuple(map(signal, same)), len(set(map(case_id, same)))) for same in groups)
     clusters: Counter[Count] = Counter()
-    for same in grouped(results, key).values():
-        values = [value for value in map(signal, same) if value is not None]
-        n_cases = len({result.case.id for result in same})
-        weight = n_cases / len(same)
-        clusters[Count(sum(values) * weight, n_cases, (len(same) - len(values)) * weight)] += 1
+    for (values, n_cases), n in alike.items():
+        weight = n_cases / len(values)
+        right, unfinished = sum(filter(None, values)), values.count(None)
+        clusters[Count(right * weight, n_cases, unfinished * weight)] += n
     return clusters
 
 

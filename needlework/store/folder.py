@@ -99,7 +99,7 @@ class RunFolder:
     def describe(self, solver_runs: Sequence[SolverRun]) -> None:
         if list(solver_runs) != self.solver_runs:
             description.write_description(self.path / DESCRIPTION, solver_runs)
-            self.solver_runs = list(solver_runs)
+        self.solver_runs = list(solver_runs)  # even if equal, so that one copy of the cases is kept
 
     def add_case(self, case: CaseInfo) -> None:
         is_new = self.cases.get(case.fingerprint) != case
