@@ -23,16 +23,24 @@ _REQUEST = """The document is one section of a larger collection. Write one test
 this section answers, and that someone who uses the collection might really ask.
 
 - The question must make sense alone, among thousands of other sections. Name its subject, so that \
-it has only one answer. Never mention "the document", "the section" or "the text".
+it has only one answer, and say in what unit or form that is wanted. Never mention "the document", \
+"the section" or "the text".
 - Write it in the section's language. Avoid the words of the sentence that answers it, so that a \
-search for the question's words does not lead there.
+search for the question's words does not lead there. Keep the subject's name, and set no riddle.
 - Ask for something particular, which nobody could know or guess without the section. Prefer a \
 number, an amount or a name. Ask no yes-or-no question.
 - The answer is at most six words, copied from the evidence.
 - The evidence is the sentence or the lines that state the answer, copied letter for letter.
 
-Reply with one JSON object that has the keys "question", "answer" and "evidence". If the section \
-holds nothing worth asking, reply with {}."""
+Reply with one JSON object that has the keys "question", "answer" and "evidence". If the answer is \
+a figure that follows from other text of the section, or other text from it, as with a total and \
+its parts, add "tied": true. If the section holds nothing worth asking, reply with {}."""
+_READ = "If the question is vague, or the document allows more than one answer, answer UNCLEAR."
+# One guess would let through many questions that the next model guesses.
+_GUESS = (
+    'If you do not know, guess. End your reply with a line that starts with "ANSWER:" and has your '
+    "three likeliest answers, with semicolons between them."
+)
 _SHORTEST_SECTION = 80  # characters; less is a title or a link
 _LONGEST_ANSWER = 12  # words
 _MOST_SECTIONS_FOR_EACH = 4  # missing question, in one round
@@ -78,7 +86,7 @@ class Draft(Policy):
         self._first = self._next_pending()
 
     def expected(self) -> Mapping[Solver, Sequence[Pending]]:
-        with_no_document = [Pending(one_question(IN_ITS_OWN_WORDS), [0])] * len(self._first)
+        with_no_document = [Pending(one_question(_GUESS), [0])] * len(self._first)
         return {self._solver: [*self._first, *self._first, *with_no_document]}
 
     def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
@@ -99,16 +107,16 @@ class Draft(Policy):
             for section, reply in zip(batch, replies, strict=True):
                 try:
                     draft = _read(reply, section, [*self.kept, *(each for each, _ in drafts)])
-                    if (
-                        letters("".join(self._files[section.path])).count(letters(draft.evidence))
-                        > 1
-                    ):
+                    file = letters("".join(self._files[section.path]))
+                    if file.count(letters(draft.evidence)) > 1:
                         raise _Dropped("had evidence that stands more than once in their file")
                 except _Dropped as cause:
                     self.dropped[str(cause)] += 1
                     continue
-                asked = f"{draft.question}\n\n{IN_ITS_OWN_WORDS}"
-                drafts.append((draft, [one_question(asked, section.shown), one_question(asked)]))
+                read = one_question(
+                    f"{draft.question}\n\n{_READ} {IN_ITS_OWN_WORDS}", section.shown
+                )
+                drafts.append((draft, [read, one_question(f"{draft.question}\n\n{_GUESS}")]))
             yield [plan for _, checks in drafts for plan in checks]
             for draft, checks in drafts:
                 if replies := self._replies(checks):
@@ -134,14 +142,14 @@ class Draft(Policy):
         return replies
 
     def _keep_if_sound(self, draft: DraftedQuestion, reading: Reply, guessing: Reply) -> None:
-        matchers: list[dict[str, object]] = [
-            {"kind": "phrase", "accepted": [draft.answer]},
-            {"kind": "no_hedge"},
-        ]
-        expected = Expected(matchers, draft.answer, evidence=[draft.evidence], answer_line=True)
-        if not verdict_on(reading, expected, self._solver.info, draft.question).score:
+        def is_right(reply: Reply, *further: dict[str, object]) -> bool:
+            matchers = [{"kind": "phrase", "accepted": [draft.answer]}, *further]
+            expected = Expected(matchers, draft.answer, evidence=[draft.evidence], answer_line=True)
+            return bool(verdict_on(reply, expected, self._solver.info, draft.question).score)
+
+        if not is_right(reading, {"kind": "no_hedge"}):
             self.dropped["were not answered from their own section"] += 1
-        elif verdict_on(guessing, expected, self._solver.info, draft.question).score:
+        elif is_right(guessing):
             self.dropped["were answered with no document"] += 1
         elif len(self.kept) < self._count:
             self.kept.append(draft)
@@ -159,7 +167,7 @@ def _read(reply: Reply, section: Section, earlier: Sequence[DraftedQuestion]) ->
     if fields == {}:
         raise _Dropped("held nothing worth asking")
     values = [(fields or {}).get(name) for name in ("question", "answer", "evidence")]
-    if not all(isinstance(value, str) and value.strip() for value in values):
+    if not fields or not all(isinstance(value, str) and value.strip() for value in values):
         raise _Dropped("got a reply that was not the JSON asked for")
     question, answer, quoted = (" ".join(str(value).split()) for value in values)
     if len(answer.split()) > _LONGEST_ANSWER:
@@ -168,9 +176,8 @@ def _read(reply: Reply, section: Section, earlier: Sequence[DraftedQuestion]) ->
     found = re.search(r"\s+".join(map(re.escape, quoted.split())), section.text)
     if not found:
         raise _Dropped("had evidence that is not in their section")
-    draft = DraftedQuestion(
-        question, answer, found[0], section.path, "yes" if may_vary(answer, section.text) else "no"
-    )
+    varies = may_vary(answer, section.text) and fields.get("tied") not in (True, "true")
+    draft = DraftedQuestion(question, answer, found[0], section.path, "yes" if varies else "no")
     if any(_repeats(draft, each) for each in earlier):
         raise _Dropped("repeated an earlier question")
     return draft

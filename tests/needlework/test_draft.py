@@ -82,6 +82,8 @@ def test_the_command_drafts_evenly_and_its_next_command_runs_on_the_file(provide
         (lambda text, reply: reply.replace("Depot A keeps 310 ", ""), "more than once"),
         (lambda text, reply: reply.replace("ANSWER: 3", "ANSWER: 9"), "not answered from"),
         (lambda text, reply: reply.replace("I do not know.", "310"), "with no document"),
+        (lambda text, reply: reply.replace("I do not know.", "Maybe 310?"), "with no document"),
+        (lambda text, reply: reply.replace("I do not know.", "ANSWER: 5; 310; 9"), "no document"),
     ],
 )
 def test_an_unsound_draft_is_dropped_with_its_cause_and_another_takes_its_place(change, cause):
@@ -93,6 +95,12 @@ def test_an_unsound_draft_is_dropped_with_its_cause_and_another_takes_its_place(
     assert (cause in why, n, cause in drafted.summary) == (True, 1, True)
     assert len(in_the_file()) == 4
     assert "310" not in {row["answer"] for row in in_the_file()}
+
+
+def test_a_figure_that_is_tied_to_others_does_not_vary():
+    tied = drafter(change=lambda text, reply: reply.replace("310,", '310, "tied": true,'))
+    needlework.draft(tied, corpus="docs", count=2)
+    assert [row["vary"] for row in in_the_file()] == ["no", "yes"]
 
 
 def test_a_repeat_is_dropped_and_the_corpus_runs_out():
