@@ -1,6 +1,7 @@
 """What a solver may ask of the run while it makes one reply. Above all, it pays through it."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -64,3 +65,9 @@ class Context(Protocol):
 
     def on_main_thread(self, step: Callable[[], _T]) -> _T:
         """For code that is not safe in threads. Steps run one at a time, in the order asked."""
+
+
+def timed(step: Callable[..., _T], *arguments: object) -> tuple[_T, float]:
+    """Its result, and its latency in seconds."""
+    started = time.monotonic()
+    return step(*arguments), round(time.monotonic() - started, 4)

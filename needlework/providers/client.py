@@ -4,22 +4,25 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
 from needlework.context import Call, Context, Failed, Receipt
 from needlework.providers import transport
 from needlework.providers.arguments import merged
+from needlework.providers.catalog import ModelInfo, check_price, warn_if_retired
 from needlework.providers.endpoint import NO_KEY, Endpoint
 from needlework.providers.failures import Failure, Sent
-from needlework.providers.pricing import Pricing, Usage
+from needlework.providers.pricing import Pricing, Spend, Usage
 from needlework.providers.rate_limit import RateLimiter
 from needlework.providers.transport import Response
 from needlework.records import INTERRUPTED, Reply
+from needlework.settings import RetrieverSettings, SolverSettings
 
 _T = TypeVar("_T")
 Post: TypeAlias = Callable[[dict[str, Any], Sent], Response]  # takes litellm's arguments
-# Makes one try. Its `send` calls the `Post`, and reads the response.
-NextTry: TypeAlias = Callable[[Post], Call[_T | Failure]]
+# Makes one try. Its `send` calls the `Post`, and reads the response or raises `Failure`.
+NextTry: TypeAlias = Callable[[Post], Call[_T]]
 
 STOPPED = Reply(failure="skipped", reason="the model was stopped after an error")
 # A timeout takes minutes and may be billed, so it gets one more try only.
@@ -34,15 +37,35 @@ class Client:
     def __init__(
         self,
         function: str,
-        pricing: Pricing,
-        endpoint: Endpoint,
-        timeout: float | None = None,
-        limiter: RateLimiter | None = None,
+        model: ModelInfo,
+        settings: SolverSettings | RetrieverSettings,
+        params: Mapping[str, Any],
     ) -> None:
+        warn_if_retired(model)
+        self._function, self.model = function, model
+        self._timeout = settings.timeout if isinstance(settings, SolverSettings) else None
+        self.endpoint = Endpoint(model, settings.api_base, settings.api_key_env, params)
+        self.pricing = Pricing.of(model, self.endpoint.address, params)
+        self.limiter = RateLimiter()
         self.stopped = False  # Once it is set, no more is sent.
-        self.pricing, self.connection = pricing, endpoint.connection(function, timeout)
-        self._function, self._is_unpriced = function, endpoint.bills_an_unknown_price
-        self._limiter = limiter or RateLimiter()
+
+    @cached_property
+    def connection(self) -> dict[str, Any]:
+        """Made late, since an estimate and replies that are in a cache need no key."""
+        return self.endpoint.connection(self._function, self._timeout)
+
+    def check_price(self, *, capped: bool) -> None:
+        check_price(self.model, capped=capped, own_server=bool(self.endpoint.address))
+
+    def spend(self, usage: Usage, requests: int = 1) -> Spend:
+        return Spend(
+            requests=requests,
+            input_tokens=usage.read,
+            output_tokens=usage.written,
+            cost_usd=self.pricing.cost(usage),
+            cached_tokens=usage.cached,
+            unpriced_tokens=(usage.read + usage.written) * self.endpoint.bills_an_unknown_price,
+        )
 
     def send(
         self,
@@ -56,7 +79,7 @@ class Client:
         `tokens` is the prompt's size as the provider is expected to count it, and `adapt` says
         whether the next try will differ.
         """
-        limiter, came_at, n_failures = self._limiter, time.monotonic(), 0
+        limiter, came_at, n_failures = self.limiter, time.monotonic(), 0
         while True:
             attempt = limiter.admit(tokens(), came_at, run, lambda: self._check(run))
             try:
@@ -90,10 +113,11 @@ class Client:
     ) -> tuple[Receipt[_T], Mapping[str, str]]:
         """A failure passes through the meter as a result, so that it is charged what it cost."""
         headers: dict[str, str] = {}
+        connection = self.connection
 
         def post(arguments: dict[str, Any], sent: Sent) -> Response:
             self._check(run)  # It may have waited long for room under the cap.
-            response = transport.send(self._function, merged(self.connection, arguments), sent)
+            response = transport.send(self._function, merged(connection, arguments), sent)
             headers.update(response.headers)
             return response
 
@@ -103,22 +127,19 @@ class Client:
             except Failed as ended:
                 return Receipt(ended, 0.0)
             except Failure as failure:
-                receipt = Receipt(failure, self._cost_of(failure, tokens))
-            if receipt.cost_usd is None and self._is_unpriced:
+                if failure.kind == "filtered" and failure.cost_usd is None:
+                    failure.cost_usd = self.pricing.cost(Usage(tokens))
+                receipt = Receipt(failure, failure.cost_usd)
+            if receipt.cost_usd is None and self.endpoint.bills_an_unknown_price:
                 return replace(receipt, unpriced_tokens=receipt.unpriced_tokens or tokens)
             return replace(receipt, unpriced_tokens=0)
 
         call: Call[Any] = next_try(post)
         receipt = run.pay(replace(call, send=send))
         if isinstance(failure := receipt.result, Failure):
-            failure.receipt = replace(receipt, result=None)
-            if failure.kind == "unauthorized" and self.connection.get("api_key") == NO_KEY:
+            failure.request_hash = receipt.request_hash
+            if failure.kind == "unauthorized" and connection.get("api_key") == NO_KEY:
                 failure.reason = f"{_NO_KEY_WAS_SENT}, and {failure.reason}"
         if isinstance(failure, Failure | Failed):
             raise failure
         return receipt, headers
-
-    def _cost_of(self, failure: Failure, tokens: int) -> float | None:
-        if not failure.maybe_billed:
-            return 0.0
-        return self.pricing.cost(Usage(tokens)) if failure.kind == "filtered" else None

@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from needlework.context import Receipt
 from needlework.providers import quirks
 
 Kind = Literal[
@@ -73,8 +72,8 @@ class Failure(Exception):
     wait: float | None = None  # as the server states it
     limits: Limits = field(default_factory=Limits)
     headers: Mapping[str, str] = field(default_factory=dict)
-    maybe_billed: bool = False
-    receipt: Receipt[None] = field(default_factory=lambda: Receipt(None, 0.0))
+    cost_usd: float | None = 0.0  # None if it may have been billed
+    request_hash: str | None = None  # names the stored request
 
     def __str__(self) -> str:
         return self.reason
@@ -151,7 +150,7 @@ def _of_the_account(refusal: Refusal) -> Failure | None:
     if status == 402 or (quirks.NO_CREDIT.search(body) and not passing):
         return Failure("fatal", f"the account is out of credit: top it up ({said})")
     if status in (400, 403) and quirks.FILTERED.search(body):
-        return Failure("filtered", said, maybe_billed=status == 400)
+        return Failure("filtered", said, cost_usd=None if status == 400 else 0.0)
     if status in (401, 403) or quirks.BAD_KEY.search(body):
         return Failure("unauthorized", f"the key was refused: check what it may use ({said})")
     if status == 404 or (status in (400, 422) and quirks.NO_SUCH_MODEL.search(body)):

@@ -4,7 +4,8 @@ import math
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,12 +31,26 @@ class Usage(Struct, frozen=True):
     options: dict[str, str] = {}  # Anthropic's `inference_geo` and `speed`, which cost more
 
 
-class QueryCost(NamedTuple):
-    """What a request to an embedder or a reranker is expected to send and cost."""
+@dataclass(frozen=True, kw_only=True)
+class Spend:
+    """What requests are expected to use. Those over the window are not sent, and so not priced."""
 
-    tokens: int
-    usd: float | None
-    unpriced_tokens: int = 0
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0  # None is unknown
+    cached_tokens: int = 0  # of the input
+    unpriced_tokens: int = 0  # those for a hosted model whose price is unknown
+    over_window: int = 0
+    summaries: int = 0  # requests beside those for answers; the tokens and cost include them
+
+    def __add__(self, other: "Spend") -> "Spend":
+        pairs = {f.name: (getattr(self, f.name), getattr(other, f.name)) for f in fields(Spend)}
+        sums: dict[str, Any] = {name: None if None in p else sum(p) for name, p in pairs.items()}
+        return Spend(**sums)
+
+    def __mul__(self, times: int) -> "Spend":
+        return Spend(**{name: value and value * times for name, value in vars(self).items()})
 
 
 class Pricing(Struct, frozen=True):
@@ -184,8 +199,8 @@ def _rates_of_tier(entry: Mapping[str, Any], tier: str) -> dict[str, float]:
     return rates
 
 
-def _options_in(fields: Mapping[str, Any]) -> dict[str, str]:
-    return {k: fields[k] for k in ("inference_geo", "speed") if isinstance(fields.get(k), str)}
+def _options_in(given: Mapping[str, Any]) -> dict[str, str]:
+    return {k: given[k] for k in ("inference_geo", "speed") if isinstance(given.get(k), str)}
 
 
 def _fields(parent: Mapping[str, Any], name: str) -> Mapping[str, Any]:

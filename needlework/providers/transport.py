@@ -167,7 +167,7 @@ def _failure(
     def refused(status: int, text: str, headers: Mapping[str, str]) -> Failure:
         if status in quirks.GATEWAY_TIMEOUTS and (latency or 0) >= _LATE:
             reason = f"status {status} after {latency:.0f} s: raise the gateway's own timeout"
-            return Failure("timeout", reason, maybe_billed=True)
+            return Failure("timeout", reason, cost_usd=None)
         return classify(Refusal(status, redacted(text[:_LONGEST_BODY], arguments), headers), sent)
 
     for cause in reversed(causes):
@@ -183,13 +183,13 @@ def _failure(
         return Failure("unsent", f"litellm could not send the request: {said[:300]}")
     status = getattr(error, "status_code", None) or 500
     failure = refused(status, json.dumps(raw) if raw.get("error") else said, {})
-    failure.maybe_billed = failure.kind in ("transient", "timeout")
+    failure.cost_usd = None if failure.kind in ("transient", "timeout") else 0.0
     return failure
 
 
 def _timeout() -> Failure:
     reason = "no reply in time: check the server, or raise --timeout"
-    return Failure("timeout", reason, maybe_billed=True)
+    return Failure("timeout", reason, cost_usd=None)
 
 
 def _parsed(logged: object) -> dict[str, Any]:

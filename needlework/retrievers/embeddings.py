@@ -94,15 +94,6 @@ class Embedder:
         self._on_disk = DiskCache(VECTORS, self.encoder.identity, fresh=settings.fresh)
         self._in_memory: LRUCache[tuple[str, bool], Vectors] = LRUCache(150_000)
 
-    def warn_if_clipped(self, chunk_size: int) -> None:
-        reads = self.encoder.reads if isinstance(self.encoder, HostedEncoder) else None
-        # Other tokenizers cut English into up to a fifth more pieces than ours.
-        if reads and 1.2 * chunk_size > reads:
-            log.warning(
-                f"The embedder reads {reads} of its own tokens and drops the rest, so chunks of "
-                f"{chunk_size} may lose a needle. Lower --chunk-size."
-            )
-
     def embed(self, texts: Sequence[str], run: Context, *, query: bool) -> Vectors:
         """A unit vector for each text."""
         import numpy as np

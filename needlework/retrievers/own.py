@@ -1,7 +1,6 @@
 """The user's own retriever: a class, an object or a function."""
 
 import inspect
-import time
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
@@ -11,10 +10,10 @@ from builder.case import CollectionItem
 from builder.support import user_code
 from builder.support.errors import UserError
 from builder.support.user_code import awaited
-from needlework.context import Context
+from needlework.context import Context, timed
 from needlework.prompt import Prompt
 from needlework.records import Retrieved
-from needlework.retrievers.base import Retriever, collection_of
+from needlework.retrievers.built_in import collection_of
 from needlework.settings import RetrieverSettings, located, name_of
 
 _WANTED = (
@@ -27,6 +26,8 @@ _SOURCE_FIELDS = ("source", "file_path", "file_name")  # LangChain's, and then L
 class OwnIndex:
     """The user's code. Retrievers that differ only in --top-k or --rerank share it."""
 
+    paid_embedder = None
+
     def __init__(self, settings: RetrieverSettings) -> None:
         self.name = settings.name or name_of(settings.source)
         given = settings.source
@@ -34,18 +35,20 @@ class OwnIndex:
             given = user_code.load(located(given, settings.folder), "retriever")
         if not (_has(given, "search") or (callable(given) and not inspect.isclass(given))):
             raise UserError(f"{self.name} has no search. It needs search(query, k).")
-        self.is_a_service, self.answers = not _has(given, "index"), _has(given, "answer")
-        self.instance: Any = None
+        self.is_a_service = not _has(given, "index")  # It searches an index that it has already.
+        self.answers = _has(given, "answer")
+        self.setup: list[object] = []
+        self.settings: dict[str, int] = {}
+        self._instance: Any = None
         self._given: Any = given
         self._indexed: Sequence[CollectionItem] | None = None
         self._found: dict[tuple[str, int], Retrieved] = {}  # in what is indexed
 
-    def search(self, collection: Sequence[CollectionItem], query: str, k: int) -> Retrieved:
-        self._index(() if self.is_a_service else collection)
+    def search(self, prompt: Prompt, k: int, run: Context | None) -> Retrieved:
+        self._index(() if self.is_a_service else collection_of(prompt))
+        query, search = prompt.query, getattr(self._instance, "search", self._instance)
         if (query, k) not in self._found:
-            started = time.monotonic()
-            results = awaited(getattr(self.instance, "search", self.instance)(query, k))
-            latency = round(time.monotonic() - started, 4)
+            results, latency = timed(lambda: awaited(search(query, k)))
             if not isinstance(results, list | tuple):
                 raise TypeError(f"{_WANTED}, not {results!r:.80}")
             passages = list(map(_text_and_source, results))
@@ -55,37 +58,19 @@ class OwnIndex:
             self._found[query, k] = Retrieved(texts, k, latency, sources=sources)
         return self._found[query, k]
 
-    def _index(self, collection: Sequence[CollectionItem]) -> None:
-        if collection != self._indexed:
-            self._indexed, self._found = None, {}  # in case indexing fails halfway
-            self.instance = self._given() if inspect.isclass(self._given) else self._given
-            if collection:
-                awaited(self.instance.index(list(collection)))
-            self._indexed = collection
-
-
-class OwnRetriever(Retriever):
-    changes_unseen = True
-
-    def __init__(self, index: OwnIndex, top_k: int) -> None:
-        super().__init__(index.name, top_k)
-        self._index, self.answers, self.is_a_service = index, index.answers, index.is_a_service
-
     def answer(self, question: str, passages: list[str]) -> str:
-        text = awaited(self._index.instance.answer(question, list(passages)))
+        text = awaited(self._instance.answer(question, list(passages)))
         if not isinstance(text, str):
             raise TypeError(f"answer must return a string, not {text!r:.80}")
         return text
 
-    def typical_passages(self, prompt: Prompt, n: int) -> list[str]:
-        """Only running it can tell."""
-        try:
-            return self.retrieve(prompt, None).passages[:n]
-        except (Exception, SystemExit):  # The run itself reports that, case by case.
-            return [prompt.document or ""]
-
-    def _search(self, prompt: Prompt, run: Context | None) -> Retrieved:
-        return self._index.search(collection_of(prompt), prompt.query, self.top_k)
+    def _index(self, collection: Sequence[CollectionItem]) -> None:
+        if collection != self._indexed:
+            self._indexed, self._found = None, {}  # in case indexing fails halfway
+            self._instance = self._given() if inspect.isclass(self._given) else self._given
+            if collection:
+                awaited(self._instance.index(list(collection)))
+            self._indexed = collection
 
 
 def _has(given: object, method: str) -> bool:

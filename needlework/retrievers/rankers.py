@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import time
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import regex
 from cachetools import LRUCache, cachedmethod
 
+from needlework.context import timed
 from needlework.retrievers.embeddings import Embed, Vectors
 
 # From a query to the numbers of the chunks, best first.
@@ -39,9 +39,7 @@ class Indexes:
     @cachedmethod(attrgetter("_rankings"))
     def search(self, ranker: str, query: str, embed: Embed | None) -> tuple[list[int], float]:
         """The numbers of the chunks, best first, and the seconds that ranking them took."""
-        rank = self.of(ranker, embed)
-        started = time.monotonic()
-        return rank(query, embed), round(time.monotonic() - started, 4)
+        return timed(self.of(ranker, embed), query, embed)
 
 
 class Ranker(NamedTuple):

@@ -8,12 +8,12 @@ from itertools import product
 from cachetools import cached
 
 from builder.support.errors import UserError, nearest
-from needlework.retrievers.base import Retriever
-from needlework.retrievers.built_in import BuiltInRetriever, Chunker
+from needlework.retrievers.built_in import BuiltInIndex, Chunker
 from needlework.retrievers.embeddings import Embedder
-from needlework.retrievers.own import OwnIndex, OwnRetriever
+from needlework.retrievers.own import OwnIndex
 from needlework.retrievers.rankers import RANKERS
-from needlework.retrievers.rerankers import CANDIDATES, RerankedRetriever, Reranker
+from needlework.retrievers.rerankers import Reranker
+from needlework.retrievers.retriever import Retriever
 from needlework.settings import RetrieverSettings
 
 _MOST_COMBINATIONS = 48
@@ -57,39 +57,29 @@ class Retrievers:
     """Makes each retriever, index, embedder and reranker once, however many solvers use it."""
 
     def __init__(self) -> None:
-        self._made: list[tuple[RetrieverSettings, Retriever]] = []  # Settings have no hash.
         self._embedder = cached({}, _name_and_server)(Embedder)
         self._reranker = cached({}, _name_and_server)(Reranker)
         self._own_index = cached({}, _code_and_folder)(OwnIndex)
-        self._chunker = cache(Chunker)
+        self._built_in_index, self._chunker = cache(BuiltInIndex), cache(Chunker)
+        self._retriever = cache(Retriever)
 
     def made(self, settings: RetrieverSettings) -> Retriever:
-        for earlier, retriever in self._made:
-            if earlier == settings:
-                return retriever
-        retriever = self._new(settings)
-        self._made.append((settings, retriever))
-        return retriever
+        reranker = self._reranker(settings.rerank, settings) if settings.rerank else None
+        return self._retriever(self._index(settings), reranker, settings.top_k)
 
-    def _new(self, settings: RetrieverSettings) -> Retriever:
-        if settings.rerank:
-            reranker = self._reranker(settings.rerank, settings)
-            first = replace(settings, rerank=None, top_k=max(CANDIDATES, settings.top_k))
-            return RerankedRetriever(self.made(first), reranker, settings.top_k)
+    def _index(self, settings: RetrieverSettings) -> BuiltInIndex | OwnIndex:
         if _is_own(settings.source):
-            return OwnRetriever(self._own_index(settings), settings.top_k)
+            return self._own_index(settings)
         name = str(settings.source)
         if "/" in name and ":" not in name and not name.endswith(".py"):
             name = f"dense:{name}"
         ranker, _, model = name.partition(":")
-        if (ranker := ranker.lower()) in RANKERS:
-            embedder = self._embedder(model, settings) if RANKERS[ranker].embeds else None
-            if embedder:
-                embedder.warn_if_clipped(settings.chunk_size)
-            chunker = self._chunker(settings.chunk_size, settings.overlap)
-            return BuiltInRetriever(name, settings, ranker, chunker, embedder)
-        advice = nearest(name, RANKERS)
-        raise UserError(f"There is no retriever {name}. {advice} Your own is FILE.py:Class.")
+        if (ranker := ranker.lower()) not in RANKERS:
+            advice = nearest(name, RANKERS)
+            raise UserError(f"There is no retriever {name}. {advice} Your own is FILE.py:Class.")
+        embedder = self._embedder(model, settings) if RANKERS[ranker].embeds else None
+        chunker = self._chunker(settings.chunk_size, settings.overlap)
+        return self._built_in_index(name, ranker, chunker, embedder)
 
 
 def _name_and_server(name: str, settings: RetrieverSettings) -> Hashable:

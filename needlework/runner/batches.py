@@ -21,9 +21,9 @@ from needlework.providers import quirks
 from needlework.providers.batch_lines import Outcome, outcome_of
 from needlework.providers.caching import has_only_our_mark
 from needlework.providers.catalog import ModelInfo, check_price, library, look_up
-from needlework.providers.chat import Reserver
 from needlework.providers.failures import Sent
 from needlework.providers.pricing import BATCH, Pricing
+from needlework.providers.reserver import Reserver
 from needlework.providers.window import TokenCounts
 from needlework.records import CaseInfo, Reply, SolverInfo
 from needlework.runner.estimates import Estimator, consent

@@ -12,11 +12,12 @@ from builder.planting.group_sets import SUGGESTED
 from builder.support import tokens
 from builder.support.errors import UserError, log
 from needlework.prompt import Material
+from needlework.providers.pricing import Spend
 from needlework.records import Reply
 from needlework.runner.meter import Allowance
 from needlework.runner.work import Pending, Work
 from needlework.solver_names import distinct_names
-from needlework.solvers.base import Solver, Spend
+from needlework.solvers.base import Solver
 from needlework.wording import dollars
 
 CAVEAT = "This is an estimate: a model that thinks before it answers adds to it."
@@ -109,8 +110,8 @@ class Estimator:
         n_tokens = sum(map(_length, plans.values())) + sum(map(tokens.count, others))
         costs = {k: v for r in paying.values() for k, v in r.embedding_costs(n_tokens).items()}
         totals: dict[str, Spend] = defaultdict(lambda: Spend(requests=len(plans)))
-        for (name, _), (read, cost, unpriced) in costs.items():
-            totals[name] += Spend(input_tokens=read, cost_usd=cost, unpriced_tokens=unpriced)
+        for (name, *_), spend in costs.items():
+            totals[name] += spend
         return [Estimate(name=f"{n} (embeddings, at most)", **vars(s)) for n, s in totals.items()]
 
     def _estimate(self, solver: Solver, name: str, documents: Sequence[Pending]) -> Estimate:

@@ -4,10 +4,10 @@ import copy
 import math
 import re
 import tempfile
-import time
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,12 +21,13 @@ from builder.export.trap_cases import input_files
 from builder.support.errors import log
 from builder.support.hashes import digest, file_digest
 from judges import MAX_REPLY_BYTES
-from needlework.context import Call, Context, Failed, Receipt
+from needlework.context import Call, Context, Failed, Receipt, timed
 from needlework.prompt import Material, Prompt
+from needlework.providers.pricing import Spend
 from needlework.providers.redaction import redacted, redacted_reply, secrets_in_variable, without
 from needlework.records import Reply, SolverInfo, cost_at
-from needlework.settings import DEFAULT_TIMEOUT, SolverSettings
-from needlework.solvers.base import Session, Solver, Spend, Traits, held_back
+from needlework.settings import SolverSettings
+from needlework.solvers.base import Solver, Traits, held_back
 
 FIELDS = frozenset("price window concurrency timeout version env system template".split())
 ANY_COST = 1e-9  # reserved before a cost is known, so that a cap which is used up stops the agent
@@ -83,53 +84,43 @@ class AgentPrompt:
         return {name: getattr(self, name) for name in "document question messages folder".split()}
 
 
+@dataclass
 class AgentFailed(Exception):
-    def __init__(
-        self,
-        reason: str,
-        details: str = "",
-        spent: Answer | None = None,
-        *,
-        timed_out: bool = False,
-    ) -> None:
-        super().__init__(reason)
-        self.timed_out = timed_out
-        self.details = details  # a traceback, or standard error
-        self.spent = spent or Answer()
+    reason: str
+    details: str = ""  # a traceback, or standard error
+    spent: Answer | None = None
+    timed_out: bool = False
+    ended: bool = False  # Its process is gone, or is of no more use.
 
 
-class Agent(Solver):
-    """`identity` says which code it is. A user's `version` says that the code has not changed,
-    which is believed for as long as its `files` stay the same.
-    """
+@dataclass(frozen=True)
+class Code:
+    """Which code an agent is."""
 
-    has_a_memory = False
+    source: str  # as it is shown
+    identity: object
+    files: Sequence[Path]  # A user's `version` is believed for as long as these stay the same.
+    is_a_memory: bool
+    keys: Sequence[str] = ()  # to take out of its replies and errors
+    secrets: Sequence[str] = ()  # to take out of its errors alone
 
-    def __init__(
-        self,
-        settings: SolverSettings,
-        source: str,
-        identity: object,
-        files: Sequence[Path] = (),
-        *,
-        keys: Iterable[str] = (),
-        secrets: Iterable[str] = (),
-    ) -> None:
-        """`keys` are taken out of its replies and errors, and `secrets` out of its errors."""
-        self._keys = [*keys, *_keys_in(settings.env)]
-        self._secrets = [*self._keys, *secrets, *secrets_in(settings.env)]
+
+class Agent(Solver, ABC):
+    def __init__(self, settings: SolverSettings, code: Code) -> None:
+        self._keys = [*code.keys, *_keys_in(settings.env)]
+        self._secrets = [*self._keys, *code.secrets, *secrets_in(settings.env)]
         env = {
             name: without(secrets_in_variable(name, value), value)
             for name, value in settings.env.items()
         }
         shown = {name: env[name] if _SHOWN_VARIABLE.fullmatch(name) else "..." for name in env}
         described = {"version": settings.version, "env": shown or None}
-        self._files = {path.name: path for path in files}
+        self._files = {path.name: path for path in code.files}
         info = SolverInfo(
-            name=redacted(source if settings.name == settings.source else settings.name),
+            name=redacted(code.source if settings.name == settings.source else settings.name),
             kind="agent",
-            setup=digest([identity, settings.version, *([env] if env else [])]),
-            source=redacted(source),
+            setup=digest([code.identity, settings.version, *([env] if env else [])]),
+            source=redacted(code.source),
             settings={name: value for name, value in described.items() if value is not None},
             repeats=settings.repeats,
             window=settings.window,
@@ -140,10 +131,9 @@ class Agent(Solver):
             concurrency=settings.concurrency,
             changes_unseen=settings.version is None,
             users_code=True,
-            has_a_memory=self.has_a_memory,
+            has_a_memory=code.is_a_memory,
         )
         super().__init__(info, traits)
-        self.timeout = settings.timeout or DEFAULT_TIMEOUT
         self._costs = _Costs()
         self._capped = self._warned = self._was_stopped = False
         # By whether it had no document. To fail without one must not stop it from reading.
@@ -154,11 +144,8 @@ class Agent(Solver):
     def call(self, prompt: AgentPrompt, run: Context) -> Answer:
         """Raises `AgentFailed`."""
 
-    def open(self, material: Material, run: Context) -> AbstractContextManager[Session]:
-        def ask(question: str, run: Context) -> Reply:
-            return self.paid(material.prompt(question), partial(self.call, run=run), run)
-
-        return nullcontext(Session(ask))
+    def _answer(self, prompt: Prompt, run: Context) -> Reply:
+        return self.paid(prompt, partial(self.call, run=run), run)
 
     def estimate(self, material: Material, question: str, n: int, reply_tokens: int) -> Spend:
         """At its price, if it has one, for reading the prompt once. It may do more, or less."""
@@ -221,9 +208,9 @@ class Agent(Solver):
     def failed(self, failure: AgentFailed) -> Reply:
         return Reply(
             failure="error",
-            reason=redacted(without(self._secrets, str(failure)))[:300],
+            reason=redacted(without(self._secrets, failure.reason))[:300],
             traceback=redacted(without(self._secrets, failure.details)),
-            cost_usd=self._cost(failure.spent),
+            cost_usd=self._cost(failure.spent) if failure.spent else None,
         )
 
     def billed(self, answer: Answer) -> Reply:
@@ -242,17 +229,15 @@ class Agent(Solver):
         return is_unaccounted or n_failures >= _FAILURES_IN_A_ROW
 
     def _reply(self, prompt: Prompt, call: Callable[[AgentPrompt], Answer]) -> Reply:
-        started = time.monotonic()
         try:
             with ExitStack() as cleaning:
-                answer = call(AgentPrompt(prompt, cleaning))
+                answer, latency = timed(call, AgentPrompt(prompt, cleaning))
         except AgentFailed as failure:
             reply = self.failed(failure)
             self._failures_in_a_row[prompt.document is None] += 1
             is_unknown = reply.cost_usd is None and not self._costs.covers(prompt.size)
             self._unaccounted_in_a_row += failure.timed_out and is_unknown
             return reply
-        latency = round(time.monotonic() - started, 4)
         self._failures_in_a_row[prompt.document is None] = self._unaccounted_in_a_row = 0
         given = [prompt.document or "", prompt.question, *(i.text for i in prompt.collection)]
         text = redacted_reply(answer.text[: MAX_REPLY_BYTES + 1], given, self._keys)

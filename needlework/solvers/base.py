@@ -1,17 +1,17 @@
 """A solver opens a document, and answers questions on it in a session."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
 from needlework.context import Context
 from needlework.prompt import KeptMessages, Material, Prompt
+from needlework.providers.pricing import Spend
 from needlework.records import Reply, Retrieved, SolverInfo
-from needlework.retrievers.base import Retriever
+from needlework.retrievers.retriever import Retriever
 from needlework.settings import SolverSettings
 
 
@@ -21,28 +21,6 @@ class Session:
 
     ask: Callable[[str, Context], Reply]
     parallel: bool = True  # whether several questions may be under way at once
-
-
-@dataclass(frozen=True, kw_only=True)
-class Spend:
-    """What requests are expected to use. Those over the window are not sent, and so not priced."""
-
-    requests: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost_usd: float | None = 0.0  # None is unknown
-    cached_tokens: int = 0  # of the input
-    unpriced_tokens: int = 0  # those for a hosted model whose price is unknown
-    over_window: int = 0
-    summaries: int = 0  # requests beside those for answers; the tokens and cost include them
-
-    def __add__(self, other: "Spend") -> "Spend":
-        pairs = {f.name: (getattr(self, f.name), getattr(other, f.name)) for f in fields(Spend)}
-        sums: dict[str, Any] = {name: None if None in p else sum(p) for name, p in pairs.items()}
-        return Spend(**sums)
-
-    def __mul__(self, times: int) -> "Spend":
-        return Spend(**{name: value and value * times for name, value in vars(self).items()})
 
 
 @dataclass(frozen=True)
@@ -59,8 +37,11 @@ class Traits:
     has_a_memory: bool = False  # It is told a conversation itself, with no strategy in front.
 
 
-class Solver(ABC):
-    """Only `open` must be written. The rest is for a solver that costs money or can change."""
+class Solver:
+    """Write `_answer`, or `open` if there is work to do once for a document.
+
+    The rest is for a solver that costs money or can change.
+    """
 
     retriever: Retriever | None = None  # that stands in front of it
 
@@ -72,9 +53,12 @@ class Solver(ABC):
         """Whether later questions on a document read it from a prompt cache."""
         return False
 
-    @abstractmethod
     def open(self, material: Material, run: Context) -> AbstractContextManager[Session]:
         """Does what is done once for a document. Called from many threads. Raises `Failed`."""
+        return nullcontext(Session(lambda asked, run: self._answer(material.prompt(asked), run)))
+
+    def _answer(self, prompt: Prompt, run: Context) -> Reply:
+        raise NotImplementedError
 
     def estimate(self, material: Material, question: str, n: int, reply_tokens: int) -> Spend:
         """For `n` questions like this one on the material, with no key and no request."""

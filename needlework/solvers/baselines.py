@@ -2,21 +2,19 @@
 
 import math
 import re
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import regex  # It scans a long text several times faster than re.
 
 from builder.support.errors import UserError, nearest
 from builder.support.hashes import digest
-from needlework.context import Context
-from needlework.prompt import Material
+from needlework.context import Context, timed
+from needlework.prompt import Prompt
 from needlework.records import Reply, SolverInfo
 from needlework.retrievers.rankers import split_unspaced
 from needlework.settings import SolverSettings
-from needlework.solvers.base import Kind, Session, Solver, Traits
+from needlework.solvers.base import Kind, Solver, Traits
 
 _PREFIX = "baseline/"
 FIND_IN_PAGE = _PREFIX + "keyword"
@@ -87,7 +85,7 @@ class Baseline(Solver):
         source = str(settings.source).lower()
         if source not in BASELINES:
             raise UserError(f"There is no {source}. {nearest(source, BASELINES)}")
-        self._answer = BASELINES[source]
+        self._trick = BASELINES[source]
         info = SolverInfo(
             name=source if settings.name == settings.source else settings.name,
             kind=KIND.name,
@@ -99,15 +97,9 @@ class Baseline(Solver):
         # It is free and its code can change, so an old reply is never worth keeping.
         super().__init__(info, Traits(may_cost=False, instant=True, always_asked=True))
 
-    @contextmanager
-    def open(self, material: Material, run: Context) -> Iterator[Session]:
-        def ask(question: str, run: Context) -> Reply:
-            started = time.monotonic()
-            text = self._answer(material.document or "", question)
-            latency = round(time.monotonic() - started, 4)
-            return Reply(text, latency_s=latency, cost_usd=0.0, list_cost_usd=0.0)
-
-        yield Session(ask)
+    def _answer(self, prompt: Prompt, run: Context) -> Reply:
+        text, latency = timed(self._trick, prompt.document or "", prompt.question)
+        return Reply(text, latency_s=latency, cost_usd=0.0, list_cost_usd=0.0)
 
 
 def _recognises(settings: SolverSettings) -> bool:

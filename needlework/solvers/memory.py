@@ -1,6 +1,5 @@
 """A memory strategy in front of a solver, or by itself."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,11 +8,12 @@ from functools import partial
 import msgspec
 
 from builder.support.hashes import digest
-from needlework.context import Context, Failed
+from needlework.context import Context, Failed, timed
 from needlework.prompt import KeptMessages, Material, Prompt
+from needlework.providers.pricing import Spend
 from needlework.records import INTERRUPTED, IngestionCost, Reply, SolverInfo
 from needlework.settings import SolverSettings
-from needlework.solvers.base import Session, Solver, SourcedReply, Spend, Traits
+from needlework.solvers.base import Session, Solver, SourcedReply, Traits
 from needlework.solvers.memory_strategies import Conversation, Strategy
 from needlework.solvers.wrappers import Wrapper, ask_alone
 from needlework.verdicts import truncation
@@ -123,9 +123,7 @@ class MemoryAlone(Solver):
         recall = self._strategy.told(Conversation(material.chat), lambda request: "")
 
         def ask(question: str, run: Context) -> Reply:
-            started = time.monotonic()
-            kept = recall(question)
-            latency = round(time.monotonic() - started, 4)
+            kept, latency = timed(recall, question)
             return SourcedReply.of(Reply(latency_s=latency, cost_usd=0.0, list_cost_usd=0.0), kept)
 
         yield Session(ask)

@@ -2,10 +2,9 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,6 +15,7 @@ from needlework.records import INTERRUPTED, IngestionCost, Reply
 from needlework.solvers.agent import ANY_COST, Agent, AgentFailed, Answer
 from needlework.solvers.base import Session, held_back
 
+_T = TypeVar("_T")
 # So one fatal question does not take the others with it, and broken code is not paid for each.
 _MOST_BREAKS_IN_A_ROW = 2
 
@@ -23,21 +23,17 @@ _MOST_BREAKS_IN_A_ROW = 2
 class UserMemory(Protocol):
     """The user's code, for one conversation. `tell` and `ask` raise `AgentFailed`."""
 
-    @property
-    def broken(self) -> bool:
-        """Once it is, it can be asked no more."""
-
     def tell(self, message: Message) -> Answer | None:
         """What that cost, if it says."""
 
     def ask(self, question: str) -> Answer: ...
 
-    def close(self) -> None: ...
+    def close(self, gently: bool) -> None:
+        """`gently` lets it finish by itself."""
 
 
 class MemoryAgent(Agent):
-    has_a_memory = True
-    _most_for_a_message_usd = 0.0
+    most_for_a_message_usd = 0.0
 
     @abstractmethod
     def new_memory(self) -> UserMemory:
@@ -54,18 +50,6 @@ class MemoryAgent(Agent):
         finally:
             conversation.end()
 
-    def tell(self, memory: UserMemory, message: Message, run: Context) -> Reply | None:
-        """What that cost, if it says. The most that any message has cost is reserved for it."""
-
-        def send(_: int) -> Receipt[Reply | None]:
-            spent = memory.tell(copy.deepcopy(message))
-            bill = self.billed(spent) if spent else None
-            return Receipt(bill, (bill.cost_usd or 0.0) if bill else 0.0)
-
-        receipt = run.pay(Call(send, lambda _: self._most_for_a_message_usd))
-        self._most_for_a_message_usd = max(self._most_for_a_message_usd, receipt.cost_usd or 0.0)
-        return receipt.result
-
 
 class _Conversation:
     """A memory that breaks is replaced by a new one, which is told it all again."""
@@ -74,6 +58,7 @@ class _Conversation:
         self._agent, self._material = agent, material
         self._memory: UserMemory | None = None
         self._ingestion: IngestionCost | None = None
+        self._is_sound = True  # It is neither broken nor in the middle of a step.
         self._breaks_in_a_row = 0
         self._failure: Reply | None = None  # once it is set, the reply to every question left
 
@@ -84,10 +69,11 @@ class _Conversation:
         run.pay(Call(lambda _: Receipt(None, 0.0), lambda _: ANY_COST, request=messages))
         try:
             memory = self._memory = self._agent.new_memory()
+            self._is_sound = True
             for message in messages:
                 if run.stopping.is_set():
                     raise Failed(INTERRUPTED)
-                if bill := self._agent.tell(memory, message, run):
+                if bill := self._tell(memory, message, run):
                     bills.append(bill)
         except (AgentFailed, Failed) as error:
             self.end()
@@ -103,19 +89,42 @@ class _Conversation:
         if unasked := held_back(prompt, self._agent.info.window) or self._failure:
             return unasked
         memory = self._memory or self.tell(run)
-        ask = partial(memory.ask, _told_and_asked(prompt)[1])
-        reply = self._agent.paid(prompt, lambda _: ask(), run)
-        self._breaks_in_a_row = self._breaks_in_a_row + 1 if memory.broken else 0
+        _, asked = _told_and_asked(prompt)
+        reply = self._agent.paid(prompt, lambda _: self._step(lambda: memory.ask(asked)), run)
+        self._breaks_in_a_row = 0 if self._is_sound else self._breaks_in_a_row + 1
         if self._breaks_in_a_row == _MOST_BREAKS_IN_A_ROW:
             self._failure = replace(reply, cost_usd=None)
-        if memory.broken or not self._material.shared:
+        if not (self._is_sound and self._material.shared):
             self.end()
         return reply.with_share_of(self._ingestion)
 
     def end(self) -> None:
         memory, self._memory = self._memory, None
         if memory:
-            memory.close()
+            memory.close(gently=self._is_sound)
+
+    def _tell(self, memory: UserMemory, message: Message, run: Context) -> Reply | None:
+        """What that cost, if it says. The most that any message has cost is reserved for it."""
+        agent = self._agent
+
+        def send(_: int) -> Receipt[Reply | None]:
+            spent = self._step(lambda: memory.tell(copy.deepcopy(message)))
+            bill = agent.billed(spent) if spent else None
+            return Receipt(bill, (bill.cost_usd or 0.0) if bill else 0.0)
+
+        receipt = run.pay(Call(send, lambda _: agent.most_for_a_message_usd))
+        agent.most_for_a_message_usd = max(agent.most_for_a_message_usd, receipt.cost_usd or 0.0)
+        return receipt.result
+
+    def _step(self, step: Callable[[], _T]) -> _T:
+        self._is_sound = False
+        try:
+            result = step()
+        except AgentFailed as failure:
+            self._is_sound = not (failure.timed_out or failure.ended)
+            raise
+        self._is_sound = True
+        return result
 
 
 def _told_and_asked(prompt: Prompt) -> tuple[Sequence[Message], str]:

@@ -1,26 +1,44 @@
-"""A model behind litellm. Its parts are in `providers`."""
+"""A model behind litellm: one reply at a time, within its window and under the cap."""
 
+import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
+from builder.support.errors import log
 from builder.support.hashes import digest
-from needlework.context import Context
-from needlework.prompt import Material
-from needlework.providers import caching, quirks
+from needlework.context import Call, Context, Failed, Receipt
+from needlework.prompt import Material, Prompt
+from needlework.providers import caching, quirks, redaction
 from needlework.providers.arguments import Arguments
-from needlework.providers.catalog import check_price, look_up, warn_if_retired
-from needlework.providers.chat import Chat
-from needlework.providers.client import Client
-from needlework.providers.endpoint import Endpoint
-from needlework.providers.pricing import Pricing
-from needlework.providers.rate_limit import RateLimiter
-from needlework.providers.redaction import without_secrets
+from needlework.providers.catalog import look_up, suggestion
+from needlework.providers.client import STOPPED, Client, Post
+from needlework.providers.failures import Failure, Sent
+from needlework.providers.pricing import Spend
+from needlework.providers.reserver import Reserver
+from needlework.providers.responses import read_response
 from needlework.providers.window import TokenCounts, Window
-from needlework.records import Reply, SolverInfo
+from needlework.records import CAPPED, Reply, SolverInfo
 from needlework.settings import SolverSettings, named_in_errors
-from needlework.solvers.base import Kind, Session, Solver, Spend, Traits
+from needlework.solvers.base import Kind, Solver, Traits
 from needlework.solvers.wrappers import ANY_PROMPT
+
+_FAILURES_IN_A_ROW = 5
+_ABOUT_ONE_REQUEST = ("rejected", "over_quota", "overflow", "limit_name", "context_full")
+
+
+@dataclass
+class _Question:
+    """One prompt, over all its tries."""
+
+    prompt: Prompt
+    highest_limit: int
+    sent_limit: int = 0  # the output limit of the last try
+    refused_limit: int | None = None
+    renamed: bool = False
 
 
 class Model(Solver):
@@ -29,26 +47,27 @@ class Model(Solver):
         if settings.retrievers:
             params.pop("dimensions", None)  # It is for the embedder.
         source, base_model = str(settings.source), params.get("base_model")
-        self.model = model = look_up(source, settings.price, settings.window, base_model)
-        warn_if_retired(model)
-        self._arguments, self._timeout = Arguments(model, params), settings.timeout
-        self._place = settings.place
-        self._endpoint = Endpoint(model, settings.api_base, settings.api_key_env, params)
-        self.pricing = Pricing.of(model, self._endpoint.address, params)
-        self._limiter, self._window, self._counts = RateLimiter(), Window(model), TokenCounts(model)
+        self._model = model = look_up(source, settings.price, settings.window, base_model)
+        self._arguments, self._place = Arguments(model, params), settings.place
+        self._client = client = Client("completion", model, settings, params)
+        self._window, self._counts = Window(model), TokenCounts(model)
+        self._reserver = Reserver(client.pricing, self._arguments.thinking_budget)
+        self._served = model.provider, model.bare_name, client.endpoint.address
+        self._n_answers = self._failures_in_a_row = 0
+        self._lock = threading.Lock()
 
-        identity = self._endpoint.identity
+        identity = client.endpoint.identity
         info = SolverInfo(
             name=settings.name,
             kind=KIND.name,
             setup=digest([identity, ANY_PROMPT.messages]),
             source=model.name,
-            endpoint=self._endpoint.address,
-            settings=without_secrets(identity[2]),
+            endpoint=client.endpoint.address,
+            settings=redaction.without_secrets(identity[2]),
             repeats=settings.repeats,
             window=model.window,
             price=settings.price,
-            longest_reply_usd=self.pricing.most(0, self._arguments.output_limit),
+            longest_reply_usd=client.pricing.most(0, self._arguments.output_limit),
         )
         thinks = params.keys() & {"thinking", "reasoning_effort"}
         is_serial = model.provider.startswith(quirks.ONE_AT_A_TIME) and not settings.run_concurrency
@@ -60,59 +79,143 @@ class Model(Solver):
 
     @property
     def caches(self) -> bool:
-        return caching.caches(self.model)
+        return caching.caches(self._model)
 
     def prepare(self, stored: Sequence[Reply], *, capped: bool) -> None:
-        check_price(self.model, capped=capped, own_server=bool(self.info.endpoint))
+        self._client.check_price(capped=capped)
         with named_in_errors(self._place):
-            client = Client(
-                "completion", self.pricing, self._endpoint, self._timeout, self._limiter
-            )
+            connection = self._client.connection
+        self._secrets = redaction.known_secrets(connection | self._arguments.params)
         self._counts.recall(stored)
-        stored = stored if capped else ()  # To `Chat` they only show how much to set aside.
-        self._chat = Chat(client, self._arguments, self._window, self._counts, stored)
+        for reply in stored if capped else ():
+            self._reserver.learn(reply, Sent(reply.sent_tokens or 0))
 
     def share_limits(self, other: "Model") -> None:
         """Solvers that differ only in settings have one quota and one window between them."""
         if self._served == other._served:
-            self._limiter, self._counts = other._limiter, other._counts
-            if self.model.window == other.model.window:
+            self._client.limiter, self._counts = other._client.limiter, other._counts
+            if self._model.window == other._model.window:
                 self._window = other._window
-
-    def open(self, material: Material, run: Context) -> AbstractContextManager[Session]:
-        def ask(question: str, run: Context) -> Reply:
-            return self._chat.ask(material.prompt(question), run)
-
-        return nullcontext(Session(ask))
 
     def estimate(self, material: Material, question: str, n: int, reply_tokens: int) -> Spend:
         prompt = material.prompt(question)
-        if self._counts.held_back(prompt, self.model.window):
-            return Spend(over_window=n, cost_usd=0.0 if self.model.priced else None)
+        if self._counts.held_back(prompt, self._model.window):
+            return Spend(over_window=n, cost_usd=0.0 if self._model.priced else None)
         read = self._counts.expected(prompt)
         written = min(reply_tokens, self._arguments.limit_for(prompt))
-
-        def one(*, first: bool) -> Spend:
-            usage = caching.expected_usage(prompt, self.model, read, written, first=first)
-            return Spend(
-                requests=1,
-                input_tokens=read,
-                output_tokens=written,
-                cost_usd=self.pricing.cost(usage),
-                cached_tokens=usage.cached,
-                unpriced_tokens=(read + written) * self._endpoint.bills_an_unknown_price,
-            )
-
-        return one(first=True) + one(first=False) * (n - 1)
+        first = caching.expected_usage(prompt, self._model, read, written, first=True)
+        later = caching.expected_usage(prompt, self._model, read, written, first=False)
+        return self._client.spend(first) + self._client.spend(later) * (n - 1)
 
     def batch_body(self, material: Material, question: str) -> dict[str, Any]:
         prompt = material.prompt(question)
         limit = self._window.fitted(prompt.size, self._arguments.output_limit)
-        return without_secrets(self._arguments.for_a_batch(prompt, limit))
+        return redaction.without_secrets(self._arguments.for_a_batch(prompt, limit))
 
-    @property
-    def _served(self) -> object:
-        return self.model.provider, self.model.bare_name, self.info.endpoint
+    def _answer(self, prompt: Prompt, run: Context) -> Reply:
+        """A failure is a reply too. Raises `Failed` if the run or the model is to stop."""
+        if too_long := self._counts.held_back(prompt, self._model.window):
+            return too_long
+        question = _Question(prompt, self._arguments.limit_for(prompt))
+        answers_before = self._n_answers
+        try:
+            tokens = partial(self._counts.expected, prompt)
+            next_try, adapt = partial(self._call, question), partial(self._adapt, question)
+            receipt = self._client.send(run, tokens, next_try, adapt)
+            reply = replace(receipt.result, prompt_hash=receipt.request_hash)
+        except Failure as failure:
+            reply = _about_the_request(failure) or self._about_the_model(failure, answers_before)
+            reply = replace(reply, prompt_hash=failure.request_hash)
+        reply = replace(reply, sent_tokens=prompt.size)
+        if self._client.stopped and reply.failure:
+            raise Failed(reply, stop=True)
+        return reply
+
+    def _call(self, question: _Question, post: Post) -> Call[Reply]:
+        prompt, reserver = question.prompt, self._reserver
+        limit = self._window.fitted(prompt.size, question.highest_limit)
+        tokens = self._counts.expected(prompt)
+
+        def send(output_limit: int) -> Receipt[Reply]:
+            question.sent_limit = output_limit
+            given = self._arguments.for_litellm(prompt, output_limit)
+            sent = Sent(prompt.size, output_limit, caching.has_only_our_mark(given))
+            response = post(given, sent)
+            reply = read_response(response.body, self._client.pricing, sent, response.raw)
+            reply = self._counts.checked(prompt, reply)
+            reserver.learn(reply, sent)
+            used = (reply.prompt_tokens or tokens) + (reply.completion_tokens or 0)
+            if reply.failure:
+                raise Failure("transient", reply.reason, cost_usd=reply.cost_usd)
+            with self._lock:
+                self._n_answers, self._failures_in_a_row = self._n_answers + 1, 0
+            self._window.after_reply(sent, reply.prompt_tokens, question.refused_limit)
+            text = self._without_secrets(reply.text, prompt)
+            if reply.finish_reason == "length" and sent.output_limit < limit:
+                reserver.stop_lowering(limit)
+                return Receipt(replace(CAPPED, text=text), reply.cost_usd, used)
+            reply = replace(reply, text=text, latency_s=response.latency_s)
+            return Receipt(reply, reply.cost_usd, used)
+
+        return Call(
+            send,
+            max_cost=lambda output_limit: reserver.max_cost(prompt, output_limit),
+            request=prompt.messages,
+            output_limit=limit,
+            least_output_limit=reserver.least_limit,
+            headroom=lambda: reserver.headroom(prompt, limit),
+        )
+
+    def _adapt(self, question: _Question, failure: Failure) -> bool:
+        """It is tried again for as long as it is our output limit that the server objects to."""
+        if failure.kind == "limit_name" and not question.renamed:
+            question.renamed = True
+            return self._arguments.rename_limit(failure.reason)
+        if failure.kind not in ("overflow", "over_quota", "too_long"):
+            return False
+        sent, again = Sent(question.prompt.size, question.sent_limit), question.refused_limit
+        lower = self._window.after_refusal(failure, sent, again=again is not None)
+        question.highest_limit, question.refused_limit = lower or 0, question.sent_limit
+        return lower is not None
+
+    def _about_the_model(self, failure: Failure, answers_before: int) -> Reply:
+        """Gives up on the model if that is called for. The first failure that does so is told."""
+        name, reason, kind = self._model.name, failure.reason, failure.kind
+        with self._lock:
+            if self._client.stopped:
+                return STOPPED
+            if kind == "no_model":
+                reason = f"{reason}. {suggestion(name)}".strip()
+            self._failures_in_a_row += 1
+            none_since = self._n_answers == answers_before
+            is_down = kind in ("unreachable", "timeout", "unsent") and none_since
+            hopeless = is_down or kind in ("fatal", "unauthorized", "no_model")
+            if hopeless or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+                self._client.stopped = True
+                log.error(f"{name} is stopped: {reason}")
+        return Reply(failure="error", reason=reason)
+
+    def _without_secrets(self, text: str, prompt: Prompt) -> str:
+        """A dummy key can be a plain word. If the prompt has it too, it may be the answer."""
+        echoed = [
+            secret
+            for secret in self._secrets
+            if secret in text and not any(secret in each["content"] for each in prompt.messages)
+        ]
+        return redaction.without(echoed, text)
+
+
+def _about_the_request(failure: Failure) -> Reply | None:
+    """The reply for a failure that leaves the model's other requests alone."""
+    is_the_window = failure.kind == "overflow" and not failure.limits.output_ceiling
+    if failure.kind == "too_long" or is_the_window:
+        return Reply(failure="too_long", reason=failure.reason)
+    if failure.kind == "filtered":
+        cost = failure.cost_usd
+        return Reply(finish_reason="content_filter", cost_usd=cost, list_cost_usd=cost)
+    if failure.kind in _ABOUT_ONE_REQUEST:
+        return Reply(failure="error", reason=failure.reason)
+    return None
 
 
 _FIELDS = "api_base api_key_env params price window concurrency timeout system template".split()

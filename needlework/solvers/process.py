@@ -1,5 +1,6 @@
 """Runs a command, to its end or a line at a time, so that nothing that it starts outlives it."""
 
+import json
 import os
 import select
 import signal
@@ -7,37 +8,38 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+import msgspec
+
+from builder.case import Message
 from builder.support.errors import UserError
 from needlework.context import Context
+from needlework.records import INTERRUPTED
 from needlework.solvers.agent import AgentFailed, Answer
 
+SECONDS_TO_END = 2
 _MAX_OUTPUT_BYTES = 100_000_000
-_PRINTED_TOO_MUCH = "printed more than the limit of 100 MB"
 _POLL = 0.05  # seconds
 _ERROR_BYTES_KEPT = 20_000
-SECONDS_TO_END = 2
 _BLOCK = 1 << 16
+_FORM = 'it must print one line {"reply": "..."} for each ask, and all else to standard error'
+_SPENDING = ("cost_usd", "prompt_tokens", "completion_tokens")
 
 
-class CommandError(Exception):
-    """What the command did, in words that follow "the command"."""
+class Program(NamedTuple):
+    words: Sequence[str]
+    folder: Path
+    env: dict[str, str]  # beside the variables that it inherits
+    timeout: float
 
 
 def require_process_groups(what: str) -> None:
     if not hasattr(os, "killpg"):
         raise UserError(f"{what} needs Linux or macOS. On Windows, run Needlework inside WSL.")
-
-
-def _start_group(words: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    try:
-        return subprocess.Popen(words, start_new_session=True, **options)
-    except OSError as error:
-        raise CommandError(f"could not be started ({error.strerror})") from None
 
 
 def end_group(process: subprocess.Popen[bytes], grace: float = 0) -> None:
@@ -49,147 +51,170 @@ def end_group(process: subprocess.Popen[bytes], grace: float = 0) -> None:
         process.wait()
 
 
-def run_group(
-    words: Sequence[str],
-    folder: Path,
-    env: Mapping[str, str],
-    streams: Path,
-    timeout: float,
-    run: Context,
-) -> None:
-    """Raises `CommandError`. `streams` holds the files stdin, stdout and stderr.
+class _Process:
+    """A command under way, in a process group of its own. Raises `AgentFailed`."""
+
+    def __init__(self, program: Program, env: Mapping[str, str], **streams: Any) -> None:
+        self._timeout = program.timeout
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
+        try:
+            self.popen = subprocess.Popen(
+                program.words,
+                cwd=program.folder,
+                env={**os.environ, **program.env, **env},
+                start_new_session=True,
+                stderr=self._stderr,
+                **streams,
+            )
+        except OSError as error:
+            self._stderr.close()
+            raise AgentFailed(f"the command could not be started ({error.strerror})") from None
+
+    def check(self, started: float, n_printed: int, detail: str = "") -> None:
+        """That it is within its limits. `detail` says what it would have timed out on."""
+        if n_printed + _size(self._stderr) > _MAX_OUTPUT_BYTES:
+            raise self.failure("printed more than the limit of 100 MB")
+        if time.monotonic() > started + self._timeout:
+            problem = f"timed out after {self._timeout:g} s{detail}; raise --timeout to allow more"
+            raise self.failure(problem, timed_out=True)
+
+    def failure(self, problem: str, *, timed_out: bool = False) -> AgentFailed:
+        """`problem` follows the words "the command". The end of its standard error is kept."""
+        start = max(_size(self._stderr) - _ERROR_BYTES_KEPT, 0)
+        errors = os.pread(self._stderr.fileno(), _ERROR_BYTES_KEPT, start).decode(errors="replace")
+        last_line = errors.strip().rpartition("\n")[2]
+        reason = f"the command {problem}: {last_line}".rstrip(": ")
+        return AgentFailed(reason, errors, timed_out=timed_out, ended=True)
+
+    def close(self, gently: bool = False) -> None:
+        end_group(self.popen, SECONDS_TO_END if gently else 0)
+        self._stderr.close()
+
+
+def run_group(program: Program, env: Mapping[str, str], streams: Path, run: Context) -> None:
+    """Raises `AgentFailed`. `streams` holds the files stdin and stdout.
 
     They are files, since a pipe stays open for as long as any child of the command holds it.
     """
     with (
         (streams / "stdin").open("rb") as stdin,
-        (streams / "stdout").open("wb") as out,
-        (streams / "stderr").open("wb") as err,
+        (streams / "stdout").open("wb") as stdout,
+        closing(_Process(program, env, stdin=stdin, stdout=stdout)) as process,
+        run.cleanup(lambda: end_group(process.popen)),
     ):
-        process = _start_group(words, cwd=folder, env=env, stdin=stdin, stdout=out, stderr=err)
         # `wait` with a timeout polls, which would add to the latency that is measured.
-        waiting = threading.Thread(target=process.wait, daemon=True)
+        waiting = threading.Thread(target=process.popen.wait, daemon=True)
         waiting.start()
-        deadline = time.monotonic() + timeout
-        try:
-            with run.cleanup(lambda: end_group(process)):
-                while waiting.is_alive():
-                    if time.monotonic() > deadline:
-                        raise _timed_out(timeout)
-                    if _size(out) + _size(err) > _MAX_OUTPUT_BYTES:
-                        raise CommandError(_PRINTED_TOO_MUCH)
-                    waiting.join(_POLL)
-        finally:
-            end_group(process)
-    if process.returncode:
-        raise CommandError(f"exited with status {process.returncode}")
+        started = time.monotonic()
+        while waiting.is_alive():
+            process.check(started, _size(stdout))
+            waiting.join(_POLL)
+        if status := process.popen.returncode:
+            raise process.failure(f"exited with status {status}")
 
 
-def command_failed(problem: str, stderr: IO[bytes], spent: Answer | None = None) -> AgentFailed:
-    """`problem` follows the words "the command". The end of its standard error is kept."""
-    start = max(_size(stderr) - _ERROR_BYTES_KEPT, 0)
-    errors = os.pread(stderr.fileno(), _ERROR_BYTES_KEPT, start).decode(errors="replace")
-    last_line = errors.strip().rpartition("\n")[2]
-    reason = f"the command {problem}: {last_line}".rstrip(": ")
-    return AgentFailed(reason, errors, spent, timed_out=problem.startswith("timed out"))
+class MemoryProcess(_Process):
+    """A command that is told one conversation, and asked about it, in JSON lines."""
 
-
-class LineProcess:
-    """No call waits for longer than the timeout, and nothing that it starts outlives it."""
-
-    def __init__(
-        self, words: Sequence[str], folder: Path, env: dict[str, str], timeout: float
-    ) -> None:
-        self._timeout = timeout
-        self._unread = bytearray()
-        self.stderr = tempfile.TemporaryFile()  # noqa: SIM115 (`end` closes it)
-        try:
-            self._process = _start_group(
-                words,
-                bufsize=0,
-                cwd=folder,
-                env=os.environ | env | {"PYTHONUNBUFFERED": "1"},  # No reply may sit in a buffer.
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self.stderr,
-            )
-        except CommandError:
-            self.stderr.close()
-            raise
-        assert self._process.stdin and self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
+    def __init__(self, program: Program) -> None:
+        env = {"PYTHONUNBUFFERED": "1"}  # No reply may sit in a buffer.
+        super().__init__(program, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        assert self.popen.stdin and self.popen.stdout
+        self._input, self._output = self.popen.stdin, self.popen.stdout
         os.set_blocking(self._input.fileno(), False)
         os.set_blocking(self._output.fileno(), False)
+        self._unread = bytearray()
 
-    def write(self, line: bytes) -> None:
-        rest, deadline = memoryview(line + b"\n"), time.monotonic() + self._timeout
-        while True:
-            try:
-                rest = rest[self._input.write(rest) or 0 :]
-            except BrokenPipeError:
-                raise CommandError(self._how_it_ended()) from None
-            if not rest:
-                return
-            self._check(deadline, "reading its input")
-            _wait_for(self._input.fileno(), select.POLLOUT)
-            self._take_output()  # It may be waiting to print.
+    def tell(self, message: Message) -> None:
+        with _unless_closed():
+            self._write({"tell": message})
 
-    def read(self) -> bytes:
+    def ask(self, question: str) -> Answer:
+        with _unless_closed():
+            self._refuse_more()
+            self._write({"ask": question})
+            answer = self._as_answer(self._read().decode("utf-8-sig", errors="replace").strip())
+            self._refuse_more()
+            return answer
+
+    def close(self, gently: bool = False) -> None:
+        """`gently` gives it time to see the end of its input."""
+        self._input.close()
+        super().close(gently)
+        self._output.close()
+
+    def _write(self, request: object) -> None:
+        rest, started = memoryview(f"{json.dumps(request)}\n".encode()), time.monotonic()
+        try:
+            while rest := rest[self._input.write(rest) or 0 :]:
+                self._wait(self._input, select.POLLOUT, started, " without reading its input")
+                self._has_printed()  # It may be waiting to print.
+        except BrokenPipeError:
+            raise self._early_end() from None
+
+    def _read(self) -> bytearray:
         """The next line that is not blank."""
-        deadline = time.monotonic() + self._timeout
-        while not self.has_printed() or b"\n" not in self._unread:
-            if self._process.poll() is not None and self.has_printed():
+        started, detail = time.monotonic(), " without printing and flushing a reply"
+        while not self._has_printed() or b"\n" not in self._unread:
+            if self.popen.poll() is not None and self._has_printed():
                 break  # Its last line need not be ended.
-            self._check(deadline, "printing and flushing a reply")
-            _wait_for(self._output.fileno(), select.POLLIN)
+            self._wait(self._output, select.POLLIN, started, detail)
         line, _, self._unread = self._unread.partition(b"\n")
-        return bytes(line)
+        return line
 
-    def has_printed(self) -> bool:
-        """Whether there is output that has not been read."""
-        self._take_output()
+    def _has_printed(self) -> bool:
+        """Takes in its output, and says whether there is any that has not been read."""
+        while len(self._unread) <= _MAX_OUTPUT_BYTES and (block := self._output.read(_BLOCK)):
+            self._unread += block
         if self._unread[:1].isspace():
             self._unread = self._unread.lstrip()
         return bool(self._unread)
 
-    def end(self, *, gently: bool) -> None:
-        """`gently` lets it see the end of its input first."""
-        self._input.close()
-        end_group(self._process, SECONDS_TO_END if gently else 0)
-        self._output.close()
-        self.stderr.close()
+    def _refuse_more(self) -> None:
+        """A line too many would hand each later question the reply to the one before."""
+        if self._has_printed():
+            raise self.failure(f"printed a line that was not asked for; {_FORM}")
 
-    def _take_output(self) -> None:
-        while len(self._unread) <= _MAX_OUTPUT_BYTES and (block := self._output.read(_BLOCK)):
-            self._unread += block
+    def _wait(self, pipe: IO[bytes], event: int, started: float, detail: str) -> None:
+        """For a moment at most, since it may have ended and left the pipe to a child."""
+        if self.popen.poll() is not None and not self._has_printed():
+            raise self._early_end()
+        self.check(started, len(self._unread), detail)
+        poller = select.poll()
+        poller.register(pipe, event)
+        ready = poller.poll(1000 * _POLL)
+        if ready and not ready[0][1] & event:  # A closed pipe is reported at once, again and again.
+            time.sleep(_POLL)
 
-    def _check(self, deadline: float, awaited: str) -> None:
-        if self._process.poll() is not None and not self.has_printed():
-            raise CommandError(self._how_it_ended())
-        if len(self._unread) + _size(self.stderr) > _MAX_OUTPUT_BYTES:
-            raise CommandError(_PRINTED_TOO_MUCH)
-        if time.monotonic() > deadline:
-            raise _timed_out(self._timeout, f" without {awaited}")
-
-    def _how_it_ended(self) -> str:
+    def _early_end(self) -> AgentFailed:
         try:
-            status = self._process.wait(SECONDS_TO_END)
+            status = self.popen.wait(SECONDS_TO_END)
         except subprocess.TimeoutExpired:
-            return "closed its input before the last question"
-        return f"exited with status {status} before the last question"
+            return self.failure("closed its input before the last question")
+        return self.failure(f"exited with status {status} before the last question")
+
+    def _as_answer(self, line: str) -> Answer:
+        try:
+            fields = json.loads(line)
+            reply = fields["reply"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise self.failure(f"printed {line[:60]!r}; {_FORM}") from None
+        given = {name: fields[name] for name in _SPENDING if name in fields}
+        given["text"] = str(reply) if type(reply) in (int, float) else reply
+        try:
+            return msgspec.convert(given, Answer, strict=False)
+        except msgspec.ValidationError as error:
+            problem = str(error).replace("$.text", "$.reply")
+            raise self.failure(f"printed a reply that is not valid ({problem})") from None
 
 
-def _timed_out(timeout: float, detail: str = "") -> CommandError:
-    return CommandError(f"timed out after {timeout:g} s{detail}; raise --timeout to allow more")
+@contextmanager
+def _unless_closed() -> Iterator[None]:
+    try:
+        yield
+    except ValueError:  # The run ended meanwhile, and closed the pipes.
+        raise AgentFailed(INTERRUPTED.reason, ended=True) from None
 
 
 def _size(stream: IO[bytes]) -> int:
     return os.fstat(stream.fileno()).st_size
-
-
-def _wait_for(file: int, event: int) -> None:
-    poller = select.poll()
-    poller.register(file, event)
-    ready = poller.poll(1000 * _POLL)
-    if ready and not ready[0][1] & event:  # A closed pipe is reported at once, again and again.
-        time.sleep(_POLL)

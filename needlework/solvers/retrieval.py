@@ -3,7 +3,6 @@
 The index is built by the first search, since other solvers behind the retriever share its results.
 """
 
-import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -13,12 +12,14 @@ from typing import TypeVar
 
 from builder.support.errors import UserError, log
 from builder.support.hashes import digest
-from needlework.context import Context, Failed
-from needlework.prompt import Material
+from needlework.context import Context, Failed, timed
+from needlework.prompt import Material, Prompt
+from needlework.providers.pricing import Spend
 from needlework.providers.redaction import redacted
 from needlework.records import Reply, Retrieved, SolverInfo
-from needlework.retrievers.base import Retriever
-from needlework.solvers.base import Session, Solver, SourcedReply, Spend, Traits
+from needlework.retrievers.own import OwnIndex
+from needlework.retrievers.retriever import Retriever
+from needlework.solvers.base import Session, Solver, SourcedReply, Traits
 from needlework.solvers.wrappers import Wrapper, ask_alone, with_passages
 from needlework.store.jsonlines import CannotStore
 
@@ -43,19 +44,21 @@ class Retrieval(Wrapper):
         self.retriever = retriever
         self.traits = replace(
             inner.traits,
-            always_asked=inner.traits.always_asked or retriever.changes_unseen,
-            users_code=inner.traits.users_code or retriever.changes_unseen,
-            may_cost=inner.traits.may_cost or retriever.pays_by_query,
+            always_asked=inner.traits.always_asked or retriever.is_users_code,
+            users_code=inner.traits.users_code or retriever.is_users_code,
+            may_cost=inner.traits.may_cost or bool(retriever.paid_reranker),
         )
 
     def open(self, material: Material, run: Context) -> AbstractContextManager[Session]:
         return nullcontext(Session(partial(self._ask, material)))
 
     def estimate(self, material: Material, question: str, n: int, reply_tokens: int) -> Spend:
-        prompt, top_k = material.prompt(question), self.retriever.top_k
-        passages = self.retriever.typical_passages(prompt, top_k) if _is_real(material) else []
+        prompt = material.prompt(question)
+        passages, searching = [], Spend()
+        if material.document or material.collection:  # An estimate of output alone has neither.
+            passages = self.retriever.typical_candidates(prompt)[: self.retriever.top_k]
+            searching = self.retriever.query_cost(prompt) * n
         reading = self.inner.estimate(with_passages(material, passages), question, n, reply_tokens)
-        searching = _searches(self.retriever, material, question, n)
         added = Spend(cost_usd=searching.cost_usd, unpriced_tokens=searching.unpriced_tokens)
         return reading + added if reading != Spend() else searching
 
@@ -67,7 +70,7 @@ class Retrieval(Wrapper):
         """A batch's output could not be traced to its passages."""
 
     def _ask(self, material: Material, question: str, run: Context) -> Reply:
-        found = _retrieved(self.retriever, material, question, run)
+        found = _retrieved(self.retriever, material.prompt(question), run)
         # The same passages are not paid for twice.
         reply = next((each for each in run.earlier if each.passages == found.passages), None)
         if reply is None or self.inner.traits.always_asked:
@@ -81,57 +84,52 @@ class RetrieverAlone(Solver):
     retriever: Retriever
 
     def __init__(self, retriever: Retriever, repeats: int) -> None:
-        kind = "pipeline" if retriever.answers else "retrieval"
+        kind = "pipeline" if retriever.index.answers else "retrieval"
         info = SolverInfo(
             name=retriever.name,
             kind=kind,
             setup=digest([kind, retriever.setup]),
             settings=retriever.settings,
             repeats=repeats,
-            answers=retriever.answers,
+            answers=retriever.index.answers,
             retriever=retriever.name,
             top_k=retriever.top_k,
         )
         traits = Traits(
-            may_cost=retriever.pays_by_query,
+            may_cost=bool(retriever.paid_reranker),
             instant=True,
-            always_asked=retriever.changes_unseen,
-            users_code=retriever.changes_unseen,
+            always_asked=retriever.is_users_code,
+            users_code=retriever.is_users_code,
         )
         super().__init__(info, traits)
         self.retriever = retriever
 
-    def open(self, material: Material, run: Context) -> AbstractContextManager[Session]:
-        return nullcontext(Session(partial(self._ask, material)))
-
     def estimate(self, material: Material, question: str, n: int, reply_tokens: int) -> Spend:
-        return _searches(self.retriever, material, question, n)
+        return self.retriever.query_cost(material.prompt(question)) * n
 
     def prepare(self, stored: Sequence[Reply], *, capped: bool) -> None:
         self.retriever.check(capped=capped)
 
-    def _ask(self, material: Material, question: str, run: Context) -> Reply:
-        found = _retrieved(self.retriever, material, question, run)
-        if not self.info.answers:
-            cost = 0.0 if self.retriever.free else None
+    def _answer(self, prompt: Prompt, run: Context) -> Reply:
+        found, index = _retrieved(self.retriever, prompt, run), self.retriever.index
+        if not (isinstance(index, OwnIndex) and index.answers):
+            # What hosted embeddings cost depends on the cache, so it is no ground for a comparison.
+            cost = None if self.retriever.is_users_code or self.retriever.paid_embedder else 0.0
             reply = Reply(latency_s=found.latency_s, cost_usd=cost, list_cost_usd=cost)
             return SourcedReply.of(reply, found)
-        started = time.monotonic()
         try:
-            text = _guarded(
-                partial(self.retriever.answer, material.prompt(question).request, found.passages)
-            )
+            text, latency = timed(_guarded, partial(index.answer, prompt.request, found.passages))
         except Failed as failure:
             return SourcedReply.of(failure.reply, found)
-        return SourcedReply.of(Reply(text, latency_s=round(time.monotonic() - started, 4)), found)
+        return SourcedReply.of(Reply(text, latency_s=latency), found)
 
 
-def _retrieved(retriever: Retriever, material: Material, question: str, run: Context) -> Retrieved:
+def _retrieved(retriever: Retriever, prompt: Prompt, run: Context) -> Retrieved:
     def search() -> Retrieved:
         if retriever.stopped:
             raise Failed(_STOPPED, stop=True)
         try:
-            return _guarded(partial(retriever.retrieve, material.prompt(question), run))
+            return _guarded(partial(retriever.retrieve, prompt, run))
         except UserError as error:  # such as a refused key. What was bought is still reported.
             retriever.stopped = True
             log.error(f"{retriever.name} is stopped: {error}")
@@ -149,16 +147,3 @@ def _guarded(step: Callable[[], _T]) -> _T:
         reason = redacted(f"the retriever raised {type(error).__name__}: {error}")[:300]
         details = redacted(traceback.format_exc())
         raise Failed(Reply(failure="error", reason=reason, traceback=details)) from None
-
-
-def _is_real(material: Material) -> bool:
-    """An estimate of output alone is made on nothing."""
-    return bool(material.document or material.collection)
-
-
-def _searches(retriever: Retriever, material: Material, question: str, n: int) -> Spend:
-    cost = retriever.query_cost(material.prompt(question)) if _is_real(material) else None
-    if not cost:
-        return Spend()
-    tokens, usd, unpriced = cost
-    return Spend(requests=1, input_tokens=tokens, cost_usd=usd, unpriced_tokens=unpriced) * n

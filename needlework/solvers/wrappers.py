@@ -16,8 +16,9 @@ from builder.support.hashes import digest
 from builder.support.textfiles import read_text
 from needlework.context import Context
 from needlework.prompt import Material
+from needlework.providers.pricing import Spend
 from needlework.records import Reply, SolverInfo
-from needlework.solvers.base import Session, Solver, Spend
+from needlework.solvers.base import Session, Solver
 
 # Its messages stand for the form of all prompts, so that a new form is a new setup.
 ANY_PROMPT = Material("document").prompt("question")
