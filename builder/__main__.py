@@ -22,14 +22,14 @@ def build(
 ) -> None:
     """Build a task's cases. With no arguments, rebuild every published task in place."""
     overrides = Overrides(**validated(options, Overrides, FLAGS))
-    if overrides.questions:
-        task = task or "grid"
     if task or out or overrides.given():
-        targets = [_named(task or "core", out, overrides)]
+        paths = [locate(task or ("grid" if overrides.questions else "core"))]
     else:
-        targets = _published()
+        paths = [folder for folder in BUILT_IN.values() if spec_fields(folder).get("published")]
     output, status = Output(), 0
-    for fields, folder in targets:
+    for path in paths:
+        fields = spec_fields(path)
+        folder = out or _in_place(path, fields, overrides)
         planned = from_spec(fields, overrides)
         if not check:
             write_task(planned.for_trap(), folder)
@@ -45,24 +45,14 @@ def build(
     raise typer.Exit(status)
 
 
-def _published() -> list[tuple[dict[str, Any], Path]]:
-    built_in = [(spec_fields(folder), folder) for folder in BUILT_IN.values()]
-    return [(fields, folder) for fields, folder in built_in if fields.get("published")]
-
-
-def _named(task: str, out: Path | None, overrides: Overrides) -> tuple[dict[str, Any], Path]:
-    """The task's spec, and the folder to build it in."""
-    path = locate(task)
-    fields = spec_fields(path)
-    if out:
-        return fields, out
+def _in_place(path: Path, fields: dict[str, Any], overrides: Overrides) -> Path:
     home = path.parent if path.is_file() else path
     is_unpublished = home.resolve().parent == TASKS and not fields.get("published")
     if is_unpublished or overrides.given():
         raise UserError(
             f"This edition of {fields['name']} needs a folder of its own. Add --out DIR."
         )
-    return fields, home
+    return home
 
 
 app = new_app()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Annotated, Any, Literal, NoReturn, TypeAlias
 
 import regex  # It scans a long text several times faster than re.
@@ -202,9 +202,10 @@ def codewords_asked_for(document: str, question: str, wording: Wording | None = 
 
 @lru_cache(maxsize=1)  # The questions of a shared document are checked one after another.
 def _stated(wording: Wording, document: str) -> list[tuple[str, str]]:
-    pattern, words = _statement_search(wording)
+    pattern = regex.compile(wording.statement_pattern)
+    words = max(wording.stating("\0", "\0").split("\0"), key=len)  # Every statement has these.
     stated, start = [], 0
-    # `find` crosses the filler several times faster than a pattern does.
+    # `find` crosses the filler far faster than a pattern that starts with the key.
     while (near := document.find(words, start)) >= 0:
         found = pattern.search(document, max(near - _LONGEST_STATEMENT, start))
         if not found:
@@ -212,13 +213,6 @@ def _stated(wording: Wording, document: str) -> list[tuple[str, str]]:
         stated.append((found["key"], found["codeword"]))
         start = found.end()
     return stated
-
-
-@cache
-def _statement_search(wording: Wording) -> tuple["regex.Pattern[str]", str]:
-    """The pattern of a statement, and the longest run of words that every statement has."""
-    fixed_parts = wording.stating("\0", "\0").split("\0")
-    return regex.compile(wording.statement_pattern), max(fixed_parts, key=len)
 
 
 def number_only(digits: int) -> str:

@@ -21,7 +21,7 @@ from builder.spec import quantities
 from builder.spec.file import TASKS
 from builder.support.errors import UserError, log
 from builder.support.hashes import digest, file_digest
-from builder.support.textfiles import read_text
+from builder.support.textfiles import read_text, write_whole
 from builder.support.yamlfiles import read_yaml
 from judges import judge
 from judges.matchers import MATCHERS
@@ -40,9 +40,6 @@ class Manifest(msgspec.Struct, frozen=True):
     format: int = FORMAT
     spec: dict[str, Any] | None = None
     files: list[str] = []
-
-    def as_bytes(self) -> bytes:
-        return (json.dumps(msgspec.structs.asdict(self), indent=1) + "\n").encode()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -77,7 +74,8 @@ def write_task(task: TrapTask, folder: Path) -> None:
             f"With {len(task.cases):,} cases, `tp` may crash before it grades: the verdicts must "
             f"fit in 128 KiB. Keep to {_MOST_CASES_FOR_TRAP}, or use `needlework run`."
         )
-    earlier = _made_earlier(folder)
+    listed, whole = read_manifest(folder).files, folder.resolve()
+    earlier = {name for name in listed if (folder / name).resolve().is_relative_to(whole)}
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".building-") as temporary:
         aside = Path(temporary)
@@ -90,13 +88,15 @@ def write_task(task: TrapTask, folder: Path) -> None:
             (aside / name).write_bytes(content)
             names.append(name)
         # Claiming old and new files alike lets the next build finish one that is killed here.
-        _claim(task, {*earlier, *names}, aside, folder)
+        write_whole(folder / MANIFEST, _manifest(task, {*earlier, *names}))
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (aside / name).replace(folder / name)
-        for name in earlier - set(names):
-            _remove(folder, name)
-        _claim(task, names, aside, folder)
+    for name in earlier - set(names):
+        (folder / name).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # The folder stays if anything else is in it.
+            (folder / name).parent.rmdir()
+    write_whole(folder / MANIFEST, _manifest(task, names))
 
 
 def stale_files(task: TrapTask, folder: Path) -> list[str]:
@@ -133,27 +133,12 @@ def _traptask(task: TrapTask, judges_folder: str) -> str:
 
 
 def _manifest(task: TrapTask, names: Iterable[str]) -> bytes:
-    return Manifest(spec=task.spec, files=sorted(names)).as_bytes()
-
-
-def _claim(task: TrapTask, names: Iterable[str], aside: Path, folder: Path) -> None:
-    (aside / MANIFEST).write_bytes(_manifest(task, names))
-    (aside / MANIFEST).replace(folder / MANIFEST)
-
-
-def _made_earlier(folder: Path) -> set[str]:
-    names = read_manifest(folder).files
-    return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
+    fields = msgspec.structs.asdict(Manifest(spec=task.spec, files=sorted(names)))
+    return (json.dumps(fields, indent=1) + "\n").encode()
 
 
 def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
-
-
-def _remove(folder: Path, name: str) -> None:
-    (folder / name).unlink(missing_ok=True)
-    with contextlib.suppress(OSError):  # The folder stays if anything else is in it.
-        (folder / name).parent.rmdir()
 
 
 def read_task(folder: Path, clusters: Mapping[str, str]) -> tuple[str, list[Plan]]:
@@ -168,7 +153,7 @@ def read_task(folder: Path, clusters: Mapping[str, str]) -> tuple[str, list[Plan
         raise UserError(f"{path} is no trap task. It needs `cases`, each with an `id`.") from None
     if len(tags_by_id) > quantities.MAX_CASES:
         raise UserError(f"{path} is over the limit of 100,000 cases. Split the task.")
-    plans = []
+    documents: dict[tuple[str, str], dict[PlannedCase, Expected]] = {}
     for case_id, tags in tags_by_id.items():
         answer_file = answers / case_id / "answer.json"
         fields = _read_answer(answer_file)
@@ -176,41 +161,32 @@ def read_task(folder: Path, clusters: Mapping[str, str]) -> tuple[str, list[Plan
         cluster = clusters.get(case_id) or labels.draw or case_id
         origin = _origin(case_id, inputs / case_id, answer_file)
         case = PlannedCase(case_id, labels, cluster, origin, tags=tags)
-        build = partial(_read, case_id, inputs / case_id, Expected.from_json(fields))
-        plans.append(Plan((case,), case_id, build))
-    name = str(task.get("name") or folder.resolve().name)
-    return re.sub(r"[^\w .-]", "_", name), _sharing_documents(plans)
-
-
-def _sharing_documents(plans: list[Plan]) -> list[Plan]:
-    """trap gives each case a copy of its document. The cases of a shared one become one plan."""
-    together: dict[tuple[str, str], list[Plan]] = {}
-    for plan in plans:
-        [case] = plan.cases
-        shared = case.labels.document or case.cluster
-        document = ("draw", shared) if case.labels.per_document else ("case", case.id)
-        together.setdefault(document, []).append(plan)
-    return [
-        Plan(tuple(each.cases[0] for each in same), name, partial(_read_shared, same))
-        if kind == "draw"
-        else same[0]
-        for (kind, name), same in together.items()
+        key = ("shared", labels.document or cluster) if labels.per_document else ("own", case_id)
+        documents.setdefault(key, {})[case] = Expected.from_json(fields)
+    plans = [
+        Plan(tuple(each), key, partial(_read, inputs, each)) for key, each in documents.items()
     ]
+    return re.sub(r"[^\w .-]", "_", str(task.get("name") or folder.resolve().name)), plans
 
 
-def _read_shared(plans: list[Plan]) -> Document:
-    first = plans[0].build()
-    questions = list(first.questions)
-    for plan in plans[1:]:
-        copy = plan.build()
+def _read(inputs: Path, cases: Mapping[PlannedCase, Expected]) -> Document:
+    """trap gives each case a copy of its document. Those of a shared one become one again."""
+    copies = (
+        read_document(case.id, {path.name: path for path in (inputs / case.id).glob("*")}, expected)
+        for case, expected in cases.items()
+    )
+    first, labels = next(copies), next(iter(cases)).labels
+    if not labels.per_document:
+        return first
+    questions = first.questions
+    for copy in copies:
         if replace(copy, questions=first.questions) != first:
             raise UserError(
-                f"The cases {questions[0].id} and {plan.cases[0].id} share a document, but their "
-                "copies of it differ. Build the task again."
+                f"The cases {questions[0].id} and {copy.questions[0].id} share a document, but "
+                "their copies of it differ. Build the task again."
             )
         questions += copy.questions
-    in_turns = plans[0].cases[0].labels.told_in_turns
-    return replace(first, questions=tuple(questions), is_shared=True, told_in_turns=in_turns)
+    return replace(first, questions=questions, is_shared=True, told_in_turns=labels.told_in_turns)
 
 
 def _listed_cases(listed: Any, inputs: Path) -> dict[str, tuple[str, ...]]:
@@ -225,10 +201,6 @@ def _origin(case_id: str, inputs: Path, answer_file: Path) -> str:
     refuse_if_too_long(case_id, inputs / "document.txt")
     files = [answer_file, *(inputs / name for name in INPUTS)]
     return digest({file.name: file_digest(file) for file in files if file.is_file()})
-
-
-def _read(case_id: str, inputs: Path, expected: Expected) -> Document:
-    return read_document(case_id, {path.name: path for path in inputs.glob("*")}, expected)
 
 
 def _read_answer(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Loads what a user wrote in Python (a shape, a retriever or an agent), and awaits its results."""
 
+import asyncio
 import contextlib
 import importlib
 import inspect
@@ -9,14 +10,10 @@ from collections.abc import Awaitable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from builder.support.errors import UserError, nearest
 from builder.support.hashes import opaque_name
 from builder.support.textfiles import home_expanded
-
-if TYPE_CHECKING:
-    import asyncio
 
 # Each file's source, and the module that came of it.
 _loaded: dict[Path, tuple[bytes, ModuleType]] = {}
@@ -93,8 +90,6 @@ def awaited(returned: object, timeout: float | None = None) -> object:
     """A plain value as it is; of an awaitable, its result. It is cancelled after the timeout."""
     if not inspect.isawaitable(returned):
         return returned
-    import asyncio
-
     with _starting:
         loop = _shared_loop()
     running = asyncio.run_coroutine_threadsafe(_contained(returned), loop)
@@ -112,10 +107,8 @@ async def _contained(awaitable: Awaitable[object]) -> object:
 
 
 @cache
-def _shared_loop() -> "asyncio.AbstractEventLoop":
+def _shared_loop() -> asyncio.AbstractEventLoop:
     """One for the whole process, since an async client is tied to the loop that first used it."""
-    import asyncio
-
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from builder.spec.file import BUILT_IN, anchored
 from builder.spec.quantities import Window
@@ -82,14 +82,30 @@ class SolverEntry(Model):
     overlap: Overlaps | None = None
     rerank: str | None = None
 
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value is not None}
+
+    @property
+    def way(self) -> str | None:
+        return next((way for way in WAYS_TO_ANSWER if getattr(self, way)), None)
+
 
 def _spelled_out(given: object) -> object:
     return {"model": given} if isinstance(given, str) else given
 
 
-_Entry = Annotated[
-    SolverEntry, BeforeValidator(_spelled_out, json_schema_input_type=str | SolverEntry)
-]
+def _answering_one_way(entry: SolverEntry) -> SolverEntry:
+    ways = [way for way in WAYS_TO_ANSWER if getattr(entry, way)]
+    if len(ways) > 1:
+        raise ValueError(f"it has both {ways[0]} and {ways[1]}. Keep one.")
+    if not (ways or entry.retriever or entry.memory):
+        raise ValueError(f"nothing answers. Give one of {', '.join(WAYS_TO_ANSWER)}.")
+    return entry
+
+
+_OR_A_MODEL = BeforeValidator(_spelled_out, json_schema_input_type=str | SolverEntry)
+_Entry = Annotated[SolverEntry, _OR_A_MODEL, AfterValidator(_answering_one_way)]
 
 
 class ConfigFile(Versioned, Options):
@@ -101,23 +117,6 @@ class ConfigFile(Versioned, Options):
     solvers: dict[str, _Entry] = Field(
         default={}, description="By the names that the report shows."
     )
-
-    @field_validator("solvers")
-    @classmethod
-    def _named(cls, solvers: dict[str, SolverEntry]) -> dict[str, SolverEntry]:
-        return {name.strip(): entry for name, entry in solvers.items()}
-
-    @model_validator(mode="after")
-    def _each_answers_one_way(self) -> Self:
-        for name, entry in self.solvers.items():
-            ways = [way for way in WAYS_TO_ANSWER if getattr(entry, way)]
-            if len(ways) > 1:
-                raise ValueError(f"solvers.{name}: it has both {ways[0]} and {ways[1]}. Keep one.")
-            if not (ways or entry.retriever or entry.memory):
-                raise ValueError(
-                    f"solvers.{name}: nothing answers. Give one of {', '.join(WAYS_TO_ANSWER)}."
-                )
-        return self
 
 
 @dataclass(frozen=True)
@@ -153,10 +152,11 @@ def _fields(path: Path) -> Any:
     typed = read_yaml(path, _MAX_MB)["solvers"]
     if len(typed) != len(fields["solvers"]):
         raise UserError(f"{path}: two solvers have the same number as a name. Put them in quotes.")
-    solvers = dict(zip(typed, fields["solvers"].values(), strict=True))
-    for name, entry in solvers.items():
+    solvers = {}
+    for name, entry in zip(typed, fields["solvers"].values(), strict=True):
         if isinstance(entry, dict):
-            solvers[name] = entry | {key: typed[name][key] for key in _AS_TYPED if key in entry}
+            entry = entry | {key: typed[name][key] for key in _AS_TYPED if key in entry}
+        solvers[str(name).strip()] = entry
     return fields | {"solvers": solvers}
 
 

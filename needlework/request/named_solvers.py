@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from builder.spec.file import without
 from builder.support.errors import UserError, nearest
 from builder.support.textfiles import home_expanded, read_text
-from needlework.options import FLAGS
+from needlework.options import FLAGS, Options
 from needlework.providers.quirks import OUTPUT_LIMIT_NAMES
 from needlework.request import Request
 from needlework.request.config import WAYS_TO_ANSWER, SolverEntry
@@ -21,7 +22,6 @@ from needlework.solvers import baselines
 
 _DEFAULT_RETRIEVER = "bm25"
 _DEFAULT_MEMORY = ("full", "window:2k", "window:8k", "bm25")  # those that need no model
-_TUNED = ("top_k", "chunk_size", "overlap")
 _LONGEST_PATH = 250
 # No prompt is written so. `/no_think` and "Follow the rules in rules.md" are prompts.
 _LIKE_A_PATH = re.compile(
@@ -46,11 +46,8 @@ class NamedSolvers:
         }
         if not named and not (self._options.retrievers or needs_retriever or in_turns):
             named = {name: name for name in baselines.BASELINES}
-        solvers = [self._solver(name, source) for name, source in named.items()]
-        solvers = solvers or [self._settings_of("", None, SolverEntry())]
-        for number, solver in enumerate(solvers):
-            if (needs_retriever or "rerank" in solver.own_fields) and not solver.retrievers:
-                solvers[number] = self._with_default_retriever(solver, named.get(solver.name))
+        sources = named or {"": None}  # Nothing answers behind the retrievers or strategies.
+        solvers = [self._solver(name, source, needs_retriever) for name, source in sources.items()]
         self._refuse_strays(solvers)
         if in_turns:
             return list(map(self._told_in_turns, solvers))
@@ -62,14 +59,11 @@ class NamedSolvers:
         """A judge or a drafter. It connects as solvers do, with none of their wrappers."""
         for name, source in _by_name(given).items():
             entry = self._config.solvers.get(name) or SolverEntry()
-            settings = self._solver(name, source)
-            if not settings.place:
-                settings = replace(settings, folder=folder)
-            own_params = entry.params or {}
-            params = {k: v for k, v in settings.params.items() if k not in OUTPUT_LIMIT_NAMES}
+            settings = self._solver(name, source, needs_retriever=False)
             return replace(
                 settings,
-                params=params | own_params,
+                folder=settings.folder if settings.place else folder,
+                params=without(settings.params, OUTPUT_LIMIT_NAMES) | (entry.params or {}),
                 repeats=1,
                 system=settings.system if entry.system and "system" not in self._flags else None,
                 template=None,
@@ -80,90 +74,69 @@ class NamedSolvers:
 
     def _told_in_turns(self, solver: SolverSettings) -> SolverSettings:
         if solver.source is None and not (solver.memory or solver.retrievers):
-            defaults = self._memory(SolverEntry(memory=[*_DEFAULT_MEMORY]))
+            defaults = _memory(_DEFAULT_MEMORY, self._options.top_k)
             solver = replace(solver, memory=defaults, by_default=True)
         return replace(solver, in_turns=True)
 
-    def _memory(self, entry: SolverEntry) -> tuple[MemorySettings, ...]:
-        return tuple(
-            MemorySettings(strategy=strategy, top_k=top_k)
-            for typed in self._chosen("memory", entry)
-            for strategy in re.split(r"[,;](?!\s*\d)", typed)
-            for top_k in self._chosen("top_k", entry)
-        )
-
-    def _with_default_retriever(self, solver: SolverSettings, source: object) -> SolverSettings:
-        entry = self._config.solvers.get(source) if isinstance(source, str) else None
-        default = self._tuned(_DEFAULT_RETRIEVER, Path(), entry or SolverEntry())
-        return replace(solver, retrievers=tuple(default))
-
-    def _solver(self, name: str, source: object) -> SolverSettings:
+    def _solver(self, name: str, source: object, needs_retriever: bool) -> SolverSettings:
         entries = self._config.solvers
         if isinstance(source, str) and source in entries:
-            return self._configured(name, entries[source])
+            entry = entries[source]
+            answers = getattr(entry, entry.way) if entry.way else None
+            return replace(
+                self._settings(name, answers, entry, needs_retriever),
+                kind=None if entry.way == "model" else entry.way,  # `model` takes all that -m does.
+                folder=self._config.folder,
+                place=f"{self._config.path}: solvers.{name}",
+                own_fields=frozenset(entry.given) - set(WAYS_TO_ANSWER),
+            )
         if entries and isinstance(source, str) and source.replace("-", "_").isidentifier():
             advice = nearest(source, entries)
             raise UserError(f"{self._config.path} has no solver named {source}. {advice}")
-        return self._settings_of(name, source, SolverEntry())
+        return self._settings(name, source, SolverEntry(), needs_retriever)
 
-    def _configured(self, name: str, entry: SolverEntry) -> SolverSettings:
-        given = {key for key, value in entry if value is not None}
-        way = next((way for way in WAYS_TO_ANSWER if way in given), None)
-        return replace(
-            self._settings_of(name, getattr(entry, way) if way else None, entry),
-            kind=None if way == "model" else way,  # `model` takes all that -m does.
-            folder=self._config.folder,
-            place=f"{self._config.path}: solvers.{name}",
-            own_fields=frozenset(given) - set(WAYS_TO_ANSWER),
-        )
-
-    def _settings_of(self, name: str, source: object, entry: SolverEntry) -> SolverSettings:
-        options = self._options
-        template = self._chosen("template", entry)
-        if entry.template and "template" not in self._flags:
-            template = self._config.folder / home_expanded(entry.template)
-        names = (name, name_of(source))
+    def _settings(
+        self, name: str, source: object, entry: SolverEntry, needs_retriever: bool
+    ) -> SolverSettings:
+        options, names = self._options_for(entry), (name, name_of(source))
         return SolverSettings(
             name=name,
             source=source,
-            api_base=self._chosen("api_base", entry),
-            api_key_env=self._key_variable(entry),
-            params=options.params | (entry.params or {}) | self._flags.get("params", {}),
+            api_base=options.api_base,
+            api_key_env=options.api_key_env,
+            params=self._options.params | (entry.params or {}) | self._flags.get("params", {}),
             price=self._by_model("prices", names, entry.price),
             window=self._by_model("windows", names, entry.window),
             concurrency=None if "concurrency" in self._flags else entry.concurrency,
-            run_concurrency=options.concurrency,
-            timeout=self._chosen("timeout", entry),
+            run_concurrency=self._options.concurrency,
+            timeout=options.timeout,
             version=entry.version,
             env=entry.env or {},
             repeats=options.repeats,
-            system=self._system(entry),
-            template=home_expanded(template) if template else None,
-            retrievers=self._retrievers(entry),
-            memory=self._memory(entry),
+            system=self._system(options.system),
+            template=home_expanded(options.template) if options.template else None,
+            retrievers=self._retrievers(options, entry, needs_retriever),
+            memory=_memory(options.memory, options.top_k),
         )
 
-    def _chosen(self, name: str, entry: SolverEntry) -> Any:
-        own = getattr(entry, name)
-        return getattr(self._options, name) if name in self._flags or own is None else own
-
-    def _key_variable(self, entry: SolverEntry) -> str | None:
-        """A key that the config names beside one address does not go to another."""
-        shared = self._config.options
-        has_its_own_server = entry.api_base and shared.get("api_base") not in (None, entry.api_base)
-        if has_its_own_server and "api_key_env" not in self._flags:
-            return entry.api_key_env
-        variable: str | None = self._chosen("api_key_env", entry)
-        return variable
+    def _options_for(self, entry: SolverEntry) -> Options:
+        own = {name: value for name, value in entry.given.items() if name in FLAGS}
+        if entry.retriever:
+            own["retrievers"] = [entry.retriever]
+        if entry.template:
+            own["template"] = self._config.folder / home_expanded(entry.template)
+        # A key that the config names beside one address does not go to another.
+        if entry.api_base and self._config.options.get("api_base") not in (None, entry.api_base):
+            own["api_key_env"] = entry.api_key_env
+        return self._options.model_copy(update=without(own, self._flags))
 
     def _by_model(self, option: str, names: Sequence[str], own: Any) -> Any:
         flagged, shared = self._flags.get(option, {}), getattr(self._options, option)
         candidates = (*map(flagged.get, names), own, *map(shared.get, names))
         return next((each for each in candidates if each is not None), None)
 
-    def _system(self, entry: SolverEntry) -> str | None:
+    def _system(self, text: str | None) -> str | None:
         """The text itself, or that of the file which it names."""
-        text: str | None = self._chosen("system", entry)
         if not text or len(text.encode(errors="replace")) > _LONGEST_PATH:
             return text or None
         path = self._folder_of("system") / home_expanded(text)
@@ -177,32 +150,30 @@ class NamedSolvers:
             )
         return text
 
-    def _retrievers(self, entry: SolverEntry) -> tuple[RetrieverSettings, ...]:
-        sources = self._options.retrievers
-        if entry.retriever and "retrievers" not in self._flags:
-            sources = [entry.retriever]
-        folder = self._folder_of("retrievers")
-        return tuple(
-            replace(settings, name=name)
-            for name, source in _by_name(sources).items()
-            for settings in self._tuned(source, folder, entry)
-        )
-
-    def _tuned(self, source: object, folder: Path, entry: SolverEntry) -> list[RetrieverSettings]:
-        rerank = str(self._chosen("rerank", entry) or "").strip()
-        settings = RetrieverSettings(
-            source=source,
-            folder=folder,
-            rerank=None if rerank.lower() in ("", "none") else rerank,
-            rerank_folder=self._folder_of("rerank"),
-            fresh=self._options.fresh,
-            api_base=self._options.api_base if entry.model else self._chosen("api_base", entry),
-            api_key_env=self._options.api_key_env if entry.model else self._key_variable(entry),
-            params=self._options.params,
-            prices=self._options.prices,
-            windows=self._options.windows,
-        )
-        return combinations(settings, **{name: self._chosen(name, entry) for name in _TUNED})
+    def _retrievers(
+        self, options: Options, entry: SolverEntry, is_needed: bool
+    ) -> tuple[RetrieverSettings, ...]:
+        default = _DEFAULT_RETRIEVER if is_needed or entry.rerank is not None else None
+        rerank = str(options.rerank or "").strip()
+        server = self._options if entry.model else options  # A model's own is for the model alone.
+        tuning = options.model_dump(include={"chunk_size", "overlap", "top_k"})
+        found = []
+        for name, source in _by_name(options.retrievers or default).items():
+            settings = RetrieverSettings(
+                source=source,
+                name=name,
+                folder=self._folder_of("retrievers"),
+                rerank=None if rerank.lower() in ("", "none") else rerank,
+                rerank_folder=self._folder_of("rerank"),
+                fresh=options.fresh,
+                api_base=server.api_base,
+                api_key_env=server.api_key_env,
+                params=self._options.params,
+                prices=options.prices,
+                windows=options.windows,
+            )
+            found += combinations(settings, **tuning)
+        return tuple(found)
 
     def _folder_of(self, option: str) -> Path:
         return Path() if option in self._flags else self._config.folder
@@ -223,6 +194,11 @@ class NamedSolvers:
                 place = FLAGS[option].name if is_flagged else f"{self._config.path}: {option}"
                 advice = nearest(model, names) if names else "Name it with -m."
                 raise UserError(f"{place} is for {model}, which is not in this run. {advice}")
+
+
+def _memory(typed: Sequence[str], top_ks: Sequence[int]) -> tuple[MemorySettings, ...]:
+    strategies = (strategy for each in typed for strategy in re.split(r"[,;](?!\s*\d)", each))
+    return tuple(MemorySettings(strategy=each, top_k=k) for each in strategies for k in top_ks)
 
 
 def _by_name(given: object) -> dict[str, object]:
