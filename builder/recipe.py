@@ -163,8 +163,7 @@ def to_store(
         stored["tokenizer_hash"] = spec.load_tokenizer().content_hash
     if spec.wording:  # So its cases stay, though the language's file is reworded or lost.
         stored["wording"] = spec.wording.model_dump()
-    if references := _own_shapes(stored):
-        outlines = {each: own_shapes.load(each)[1] for each in references}
+    if outlines := {each: own_shapes.load(each)[1] for each in _own_shapes(stored)}:
         stored["shape_outlines"] = to_jsonable_python(outlines)
     if corrections := [name for name, each in CORRECTIONS.items() if each.affects(spec)]:
         stored["corrections"] = corrections

@@ -37,16 +37,13 @@ class Task(Struct, frozen=True, dict=True):
     pass_rate: float
     recipe: Recipe  # from which `from_recipe` makes the same task
     plans: list[Plan]
-    planner: Planner | None = None
+    outline: Spec | None = None  # Another author's task has none.
+    planner: Planner | None = None  # A built task has none.
     source: str = ""  # a built-in name, or the whole path of the spec or the folder
 
     @cached_property
     def cases(self) -> list[PlannedCase]:
         return [case for plan in self.plans for case in plan.cases]
-
-    @cached_property
-    def outline(self) -> Spec | None:
-        return self.recipe.outline()
 
     @property
     def description(self) -> str:
@@ -89,8 +86,7 @@ class Task(Struct, frozen=True, dict=True):
 
     def refuse_to_mix(self, earlier_recipes: Sequence[Recipe], folder: Path) -> None:
         """Raises if a run folder's cases and these lie on two sides of a correction."""
-        ours = self.outline
-        if ours is None:
+        if (ours := self.outline) is None:
             return
         for theirs in filter(None, map(Recipe.outline, earlier_recipes)):
             if subject := corrected_between(theirs, ours) or corrected_between(ours, theirs):
@@ -136,7 +132,7 @@ def from_recipe(recipe: Recipe, *, as_corrected: bool = False) -> Task:
         refuse_if_not_current(spec)
     planner = Planner(spec)
     recipe = recipe.with_problems(planner.row_problems)
-    task = Task(planner.spec.name, planner.spec.pass_rate, recipe, planner.plans(), planner)
+    task = Task(spec.name, spec.pass_rate, recipe, planner.plans(), spec, planner)
     if len({case.id for case in task.cases}) < len(task.cases):
         raise UserError("Two documents of the spec have the same name. Rename one.")
     return task
@@ -181,7 +177,7 @@ def _from_folder(recipe: Recipe) -> Task:
     if spec := recipe.outline():
         warn_of_retired(recipe.built_from or {})
         warn_if_not_current(spec)
-    return Task(name, spec.pass_rate if spec else PASS_RATE, recipe, plans)
+    return Task(name, spec.pass_rate if spec else PASS_RATE, recipe, plans, spec)
 
 
 def _edited_since_its_build(folder: Path) -> bool:
