@@ -143,6 +143,16 @@ def test_a_solution_that_crashes_or_times_out_scores_nothing(tp, ending):
     assert (report["grader_metrics"]["score"], report["grader_metrics"]["n_total"]) == (0, 1)
 
 
+def test_a_prompt_over_the_window_of_solves_model_is_too_long_and_no_failed_call(tp, provider):
+    python("-m", "builder", *"grid --lengths 500,4k --depths 0 --samples 1 --out made".split())
+    model = f"-m openai/small --api-base {provider.url} --window openai/small=2000"
+    tp(solution(f"{SOLVE} {model}", Path("made").resolve()))
+    report = needlework.load(next(Path("workspace").rglob("report.json")))
+    [solver] = report.solvers
+    assert (solver.outcomes, solver.complete) == ({"correct": 1, "too_long": 1}, True)
+    assert (report.exit_status, "again" in report.verdict) == (1, False)
+
+
 @pytest.mark.parametrize("vendor", ["anthropic", "openai"])
 def test_the_examples_answer_through_their_vendors_clients(tp, provider, vendor):
     python("-m", "builder", *"grid --lengths 500 --depths 0 --samples 1 --out made".split())

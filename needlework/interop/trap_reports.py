@@ -1,12 +1,14 @@
 """Reads the `report.json` of a `tp` run as results."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from builder.case import Expected, Labels
 from builder.spec.quantities import MIN_TOKENS
+from builder.support.commands import NOT_COMPLETE
 from builder.support.errors import UserError
 from builder.support.hashes import digest
 from judges import Verdict
@@ -14,6 +16,9 @@ from judges.grading import PASS_RATE
 from judges.trap import ANSWER_SHOWN, exit_verdict, read_cell, read_reply
 from needlework.analysis.results import Result, Results, SolverResults
 from needlework.records import CaseInfo, Reply, SolverInfo
+
+# What `needlework solve` prints as it exits, where asking again would end the same way.
+_OVER_THE_WINDOW = re.compile(r"^(too_long|truncated): (.*)", re.M)
 
 
 def from_trap(path: Path) -> Results:
@@ -79,22 +84,30 @@ def _on_claudes_cache(name: str, cases: list[dict[str, Any]]) -> Iterator[str]:
 def _result(case: dict[str, Any], folder: Path) -> Result:
     case_id, metrics = str(case["case_id"]), case.get("metrics") or {}
     cost = None if _may_be_cached(case) else _number((case.get("cost") or {}).get("cost_usd"))
+    captured = folder / Path(case_id).name / "solution"
+    verdict = _verdict(case, metrics, captured)
     reply = Reply(
-        read_reply(folder / Path(case_id).name / "solution" / "stdout"),
+        read_reply(captured / "stdout"),
         cost_usd=cost,
         list_cost_usd=cost,
         latency_s=_number(case.get("duration")),
     )
+    if verdict.outcome == "too_long":  # It was refused, so it has no part in a cost or a time.
+        reply = Reply(failure=verdict.outcome, reason=verdict.reason)
     answer = metrics.get("expected")
     fingerprint = stand_in_fingerprint(case_id, answer)
     info = CaseInfo(case_id, fingerprint, "", Expected(matchers=[], answer=answer))
     cell = read_cell(str(metrics.get("cell", "")))
     category = str(metrics.get("category") or "unknown")
     labels = Labels.from_json(cell | {"control": bool(metrics.get("control"))}, category)
-    return Result(info, labels, reply, _verdict(case, metrics), labels.draw or fingerprint)
+    return Result(info, labels, reply, verdict, labels.draw or fingerprint)
 
 
-def _verdict(case: dict[str, Any], metrics: dict[str, Any]) -> Verdict:
+def _verdict(case: dict[str, Any], metrics: dict[str, Any], captured: Path) -> Verdict:
+    # The report has only the exit status. trap keeps the solution's stderr beside it.
+    stderr = read_reply(captured / "stderr") if case.get("exit_code") == NOT_COMPLETE else ""
+    if said := _OVER_THE_WINDOW.search(stderr):
+        return Verdict(said[1], said[2])
     if case.get("exit_code"):
         return exit_verdict(case["exit_code"])
     if "score" not in metrics:

@@ -46,3 +46,21 @@ def test_openais_count_includes_its_cache_and_is_taken_as_it_is():
     joined = needlework.load(report("run", use("m", 40, "openai")))
     assert joined.solvers[0].cost_usd == pytest.approx(40e-6)
     assert not any("cached" in note for note in joined.notes)
+
+
+@pytest.mark.parametrize(
+    ("status", "stderr", "outcome"),
+    [
+        (3, "A notice.\ntoo_long: the window is 2,000 tokens\n", "too_long"),
+        (3, "too_long: the server said\nthat it is\n", "too_long"),
+        (3, "truncated: the server read 512 tokens of about 4,000\n", "truncated"),
+        (3, "error: the key was refused\n", "error"),
+        (1, "too_long: and then it crashed\n", "error"),
+    ],
+)
+def test_a_case_that_solve_could_not_fit_is_a_miss(status, stderr, outcome):
+    case = {"case_id": "a", "exit_code": status, "metrics": {"score": 0, "expected": "1234"}}
+    write("run/a/solution/stderr", stderr)
+    path = write("run/report.json", json.dumps({"cases_results": [case]}))
+    [solver] = needlework.load(path).solvers
+    assert (solver.outcomes, solver.complete) == ({outcome: 1}, outcome != "error")
