@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from builder.support.errors import log
 from needlework.analysis.comparison import Comparison
-from needlework.analysis.folders import asked_results, folder_results
+from needlework.analysis.folders import folder_results
 from needlework.analysis.report import Report, analyse, as_csv
 from needlework.options import Options
 from needlework.render.page import for_a_notebook, write_comparison_page, write_page
@@ -20,7 +20,7 @@ _Result = TypeVar("_Result", Report, Comparison)
 
 def reported(folder: RunFolder, asked: Sequence[SolverRun] | None, options: Options) -> Report:
     """The page has all the folder's solvers; the result, those that were asked for."""
-    results = asked_results(folder, asked) if asked else folder_results(folder)
+    results = folder_results(folder, asked or ())
     report = replace(analyse(results, options.effective), folder=folder.path)
     try:
         (path := folder.path / ROW_PROBLEMS).unlink(missing_ok=True)

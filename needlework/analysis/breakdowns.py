@@ -1,7 +1,9 @@
 """A solver's results, cut by each label that its task varies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
@@ -9,20 +11,12 @@ from builder import shapes
 from builder.case import Labels
 from builder.support import tokens
 from judges.grading import total_cost
-from needlework.analysis.rates import (
-    Rate,
-    Signal,
-    answered,
-    by_label,
-    grouped,
-    rate,
-    rates_by,
-    retrieved,
-    retrieved_by_correct,
-)
+from needlework.analysis import rates
+from needlework.analysis.rates import Rate, Signal, answered, grouped, rate, rates_by, retrieved
 from needlework.analysis.results import Result, SolverResults
 from needlework.records import SolverInfo
 
+NEEDLE_RETRIEVED = "Needle retrieved"
 _BAND = 20  # points of depth
 _RETRIEVAL_AXES = {
     "by_length": "target_tokens",
@@ -30,6 +24,12 @@ _RETRIEVAL_AXES = {
     "by_collection": "collection",
     "by_needle": "category",
     "by_wording": "variant",
+}
+_CROSSED = {
+    (True, True): "retrieved_and_correct",
+    (True, False): "retrieved_but_wrong",
+    (False, False): "missed_and_wrong",
+    (False, True): "correct_without_needle",
 }
 _RULER_THRESHOLD = 0.856
 _NOLIMA_SHARE, _NOLIMA_BASE_UP_TO = 0.85, 1_000
@@ -42,13 +42,6 @@ class HeatmapCell:
     rate: Rate
     cases: list[str]
 
-    @property
-    def label(self) -> str:
-        """A star marks a cell of which only a part was measured."""
-        found = self.rate
-        star = "*" if found.n_measured < found.n_total else ""
-        return f"{found.n_passed}/{found.n_scored}{star}" if found.n_scored else "n/m"
-
 
 @dataclass(frozen=True)
 class Heatmap:
@@ -59,25 +52,6 @@ class Heatmap:
     lengths: list[int]
     depths: list[float]
     rows: list[list[HeatmapCell]]
-
-
-@dataclass(frozen=True)
-class KnownQuestion:
-    """It is asked once for each of its cells, so the counts tell knowledge from a lucky guess."""
-
-    name: str
-    question: str
-    n_passed: int
-    n_measured: int
-
-
-@dataclass(frozen=True)
-class ClosedBook:
-    """Which of a user's own questions a solver answers with no document."""
-
-    n_questions: int
-    n_unmeasured: int  # questions of which no reply could be judged
-    answered: list[KnownQuestion]  # rightly, at least once
 
 
 def is_a_grid(cases: Sequence[Labels]) -> bool:
@@ -157,48 +131,27 @@ def averages(scores: Mapping[int, float]) -> dict[str, float]:
     }
 
 
-def heatmaps(results: list[Result], solver: SolverInfo) -> list[Heatmap]:
-    placed = [r for r in results if r.labels.target_tokens and r.labels.target_depth is not None]
-    signals: dict[str, Signal] = {}
-    if solver.retriever:
-        signals["Needle retrieved"] = retrieved
-    if solver.answers:
-        signals["Answer correct"] = answered
+def heatmaps(results: list[Result], solver: SolverInfo) -> Iterator[Heatmap]:
+    """Of retrieval and of the answers, for each size of collection."""
+    placed = (r for r in results if r.labels.target_tokens and r.labels.target_depth is not None)
     sizes = grouped(placed, lambda result: result.labels.collection or 0)
-    return [
-        _heatmap(title + (f", {size:,} documents" if size else ""), size, sizes[size], signal)
-        for title, signal in signals.items()
-        for size in sorted(sizes)
-    ]
+    signals = {NEEDLE_RETRIEVED: retrieved} if solver.retriever else {}
+    signals |= {"Answer correct": answered} if solver.answers else {}
+    for (title, signal), size in product(signals.items(), sorted(sizes)):
+        yield _heatmap(title, size or None, sizes[size], signal)
 
 
-def _heatmap(title: str, size: int, results: list[Result], signal: Signal) -> Heatmap:
-    by_depth = by_label(results, "target_depth")
-    lengths, depths = sorted(by_label(results, "target_tokens")), sorted(by_depth)
-    rows = []
-    for depth in depths:
-        by_length = by_label(by_depth[depth], "target_tokens")
-        rows.append([_cell(length, depth, by_length.get(length, []), signal) for length in lengths])
-    return Heatmap(title, size or None, lengths, depths, rows)
+def _heatmap(title: str, size: int | None, results: list[Result], signal: Signal) -> Heatmap:
+    cells = grouped(results, attrgetter("labels.target_tokens", "labels.target_depth"))
+    lengths, depths = (sorted(set(axis)) for axis in zip(*cells, strict=True))
 
+    def cell(length: int, depth: float) -> HeatmapCell:
+        same = cells.get((length, depth), [])
+        cases = list(dict.fromkeys(result.case.id for result in same))
+        return HeatmapCell(length, depth, rate(same, signal), cases)
 
-def _cell(length: int, depth: float, results: list[Result], signal: Signal) -> HeatmapCell:
-    cases = list(dict.fromkeys(result.case.id for result in results))
-    return HeatmapCell(length, depth, rate(results, signal), cases)
-
-
-def closed_book(solver: SolverResults) -> ClosedBook | None:
-    """None unless the solver had no document and the questions are a user's."""
-    own = [result for result in solver.scored if result.labels.own_question]
-    if solver.info.reads or not own:
-        return None
-    by_question, known = grouped(own, lambda result: result.cluster), []
-    for same in by_question.values():
-        if right := next((result for result in same if result.verdict.score), None):
-            name, question, found = right.labels.category, right.case.question, rate(same)
-            known.append(KnownQuestion(name, question, found.n_passed, found.n_measured))
-    n_measured = len({result.cluster for result in own if result.measured})
-    return ClosedBook(len(by_question), len(by_question) - n_measured, known)
+    rows = [[cell(length, depth) for length in lengths] for depth in depths]
+    return Heatmap(f"{title}, {size:,} documents" if size else title, size, lengths, depths, rows)
 
 
 def recall(results: list[Result]) -> dict[str, Any] | None:
@@ -224,31 +177,18 @@ def recall(results: list[Result]) -> dict[str, Any] | None:
 
 def retrieval(results: list[Result], *, answers: bool) -> dict[str, Any]:
     """The retrieval rate along each axis, and how it crosses with the answers."""
+    found = (r.reply.passages for r in results if r.reply.passages is not None)
+    sizes = [sum(map(tokens.O200K.count, passages)) for passages in found]
+    reranking = [r.reply.reranking.cost_usd for r in results if r.reply.reranking]
+    counts = rates.crossed(results)
     return {
         "rate": rate(results, retrieved),
         **{axis: rates_by(results, label, retrieved) for axis, label in _RETRIEVAL_AXES.items()},
         "n_split": sum(bool(result.reply.needle_split) for result in results),
-        "tokens": _tokens_retrieved(results),
-        "rerank_cost_usd": total_cost(
-            [r.reply.reranking.cost_usd for r in results if r.reply.reranking], 10
-        ),
-        "crossed": _crossed(results) if answers else None,
-    }
-
-
-def _tokens_retrieved(results: list[Result]) -> int | None:
-    """The mean for a case. Returning more finds more, so a rate means little without it."""
-    found = [r.reply.passages for r in results if r.reply.passages is not None]
-    return round(fmean(sum(map(tokens.O200K.count, each)) for each in found)) if found else None
-
-
-def _crossed(results: list[Result]) -> dict[str, int]:
-    counts = retrieved_by_correct(results)
-    return {
-        "retrieved_and_correct": counts[True, True],
-        "retrieved_but_wrong": counts[True, False],
-        "missed_and_wrong": counts[False, False],
-        "correct_without_needle": counts[False, True],
+        # Returning more finds more, so a rate means little without this.
+        "tokens": round(fmean(sizes)) if sizes else None,
+        "rerank_cost_usd": total_cost(reranking, 10),
+        "crossed": {name: counts[both] for both, name in _CROSSED.items()} if answers else None,
     }
 
 

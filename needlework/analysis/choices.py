@@ -1,5 +1,6 @@
 """The buying decision: in each row, the cheapest solver that passes there."""
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -94,6 +95,11 @@ class Choice:
         return Row(self.length, self.skill, self.collection)
 
     @property
+    def pick(self) -> str:
+        """With no prices none is the cheapest, so it is all that pass."""
+        return self.cheapest or " or ".join(sorted(self.passing))
+
+    @property
     def is_measured(self) -> bool:
         return self.how_sure != NOT_MEASURED
 
@@ -107,12 +113,8 @@ def rows_of(
         lengths = found if is_a_grid(labels) else [None]
     skills = dict.fromkeys(each.category if by_skill else None for each in labels)
     sizes = sorted({each.collection or 0 for each in labels})
-    return [
-        Row(length, skill, size if len(sizes) > 1 else None)
-        for length in lengths
-        for skill in skills
-        for size in sizes
-    ]
+    table = itertools.product(lengths, skills, sizes if len(sizes) > 1 else [None])
+    return [Row(*each) for each in table]
 
 
 def in_rows(results: Iterable[Result], rows: Sequence[Row]) -> dict[Row, list[Result]]:
@@ -142,14 +144,8 @@ def contenders_of(solver: SolverResults, rows: Sequence[Row]) -> dict[Row, Conte
 def choice_among(
     row: Row, contenders: Sequence[Contender], standings: dict[str, Standing], rule: Rule
 ) -> Choice:
-    if not row.length:  # The cases differ in size, so costs are only comparable on the same ones.
-        shared = costs.on_shared_cases({e.name: e.results for e in contenders if e.n_replies})
-        contenders = [
-            each
-            if each.cost_usd is None
-            else replace(each, cost_usd=shared.get(each.name, each.cost_usd))
-            for each in contenders
-        ]
+    if not row.length:
+        contenders = _priced_on_shared_cases(contenders)
     passing = [each for each in contenders if standings[each.name].passes]
     passing.sort(key=lambda each: (each.rank, not standings[each.name].sure, _slowness(each)))
     chosen = next((each for each in passing if each.cost_usd is not None), None)
@@ -168,14 +164,14 @@ def choice_among(
         sure=not doubts,
         how_sure=how_sure,
         margin=margin,
-        cost_per_1000_usd=costs.per_1000(costs.in_use(chosen.results)) if chosen else None,
-        latency_ms_median=costs.median_latency_ms(pick.results) if pick else None,
+        cost_per_1000_usd=costs.per_1000(chosen.results) if chosen else None,
+        latency_ms_median=costs.latency_ms(pick.results) if pick else None,
         cost_rests_on=chosen.n_replies if chosen and _could_cost_more(chosen, rivals) else None,
         failing_depths=[d for d, at in depths.items() if rule.is_sure(at) and not rule.passes(at)],
         passing=[each.name for each in passing],
         in_doubt=list(doubts),
         free_or_unpriced=[
-            Speed(each.name, costs.median_latency_ms(each.results), free=each.cost_usd == 0)
+            Speed(each.name, costs.latency_ms(each.results), free=each.cost_usd == 0)
             for each in sorted(passing, key=_slowness)
             if not each.cost_usd
         ],
@@ -205,10 +201,22 @@ def cheapest_throughout(choices: Sequence[Choice]) -> str | None:
     if not choices or not all(choice.is_measured for choice in choices):
         return None
     unpriced = {s.name for choice in choices for s in choice.free_or_unpriced if not s.free}
-    for name in choices[-1].passing:
-        if name not in unpriced and all(name in choice.passing for choice in choices):
-            return name
-    return None
+    priced = (name for name in choices[-1].passing if name not in unpriced)
+    return next((name for name in priced if all(name in c.passing for c in choices)), None)
+
+
+def _priced_on_shared_cases(contenders: Sequence[Contender]) -> Sequence[Contender]:
+    """Where cases differ in size, a solver that answered only the short ones is no bargain."""
+    answered = [{r.case.fingerprint for r in e.results if not r.reply.failure} for e in contenders]
+    shared = set.intersection(*filter(None, answered)) if any(answered) else set()
+
+    def priced(each: Contender) -> Contender:
+        if each.cost_usd is None or not each.n_replies:
+            return each
+        same = (r for r in each.results if not shared or r.case.fingerprint in shared)
+        return replace(each, cost_usd=costs.in_use(same))
+
+    return list(map(priced, contenders))
 
 
 def _scaled(known: Mapping[Row, float], row: Row) -> float | None:
@@ -240,5 +248,5 @@ def _could_cost_more(chosen: Contender, rivals: Sequence[Contender]) -> bool:
 
 
 def _slowness(contender: Contender) -> float:
-    latency = costs.median_latency_ms(contender.results)
+    latency = costs.latency_ms(contender.results)
     return math.inf if latency is None else latency

@@ -1,10 +1,10 @@
 """What changed between two runs, solver by solver, and whether the runs could have shown it."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import msgspec
 
@@ -14,8 +14,8 @@ from builder.support.errors import UserError
 from needlework.analysis import drops, uncertain
 from needlework.analysis.drops import Pair, Part, ScoreChange, Tests
 from needlework.analysis.rates import NOT_IN_JSON, grouped
+from needlework.analysis.report import Conclusion
 from needlework.analysis.results import Result, Results, Scope, SolverResults, scope_of
-from needlework.analysis.summary import as_json
 from needlework.solver_names import known_settings
 from needlework.wording import clipped, listed, p_value, percent, several
 
@@ -31,7 +31,7 @@ class Alarm(NamedTuple):
     lengths: frozenset[int | None] = frozenset([None])  # None stands for the solver as a whole.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Change(ScoreChange):
     """A solver's overall change. It has `regressed` if that, a length or its retrieval has."""
 
@@ -40,41 +40,18 @@ class Change(ScoreChange):
     detectable_drop: int | None  # the points that would be found four times in five
     by_length: dict[int, ScoreChange]
     retrieval: ScoreChange | None
+    earlier: SolverResults = field(repr=False, metadata=NOT_IN_JSON)
+    later: SolverResults = field(repr=False, metadata=NOT_IN_JSON)
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """`solvers` has what changed for each solver, and `verdict` the conclusion in words."""
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Conclusion):
+    """The exit status is 1 if a score dropped, and 3 if the runs cannot show whether one did."""
 
-    task: str
     regressed: bool
-    verdict: str
-    next_command: str | None  # the one that settles uncertain verdicts, where they matter
-    notes: list[str]
     solvers: list[Change] = field(repr=False)
-
     alarms: list[Alarm] = field(repr=False, metadata=NOT_IN_JSON)
-    doubt: str = field(repr=False, metadata=NOT_IN_JSON)  # as in a `Report`
-    # For each of `solvers`, its earlier and its later results; and what those cover.
-    pairs: list[tuple[SolverResults, SolverResults]] = field(repr=False, metadata=NOT_IN_JSON)
-    scopes: list[Scope] = field(repr=False, metadata=NOT_IN_JSON)
-    page: Path | None = field(default=None, metadata=NOT_IN_JSON)  # where it was written
-    # What draws it in a notebook, as for a `Report`.
-    notebook: Callable[["Comparison"], str] | None = field(
-        default=None, repr=False, metadata=NOT_IN_JSON
-    )
-
-    @property
-    def exit_status(self) -> int:
-        """1: a score dropped. 3: the runs cannot show whether one did. 0: none did."""
-        return min((alarm.status for alarm in self.alarms), default=0)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return as_json(self)
-
-    def _repr_html_(self) -> str | None:
-        return self.notebook(self) if self.notebook else None
+    scopes: list[Scope] = field(repr=False, metadata=NOT_IN_JSON)  # of each run, the earlier first
 
 
 def compare_runs(before: Results, after: Results, max_drop: float | None = None) -> Comparison:
@@ -91,22 +68,22 @@ def compare_runs(before: Results, after: Results, max_drop: float | None = None)
             "Run both with the same task, seed, lengths and version of Needlework."
         )
     # A closed book shows the floor, so a drop in it is no fault.
-    gated = [number for number, (_, now) in enumerate(pairs) if now.info.reads]
+    gated = [same for same, (_, now) in zip(cases, pairs, strict=True) if now.info.reads]
+    found, changes = iter(_tested(gated, max_drop)), []
+    alarms = list(_on_solvers(before, after, pairs))
+    for (then, now), same in zip(pairs, cases, strict=True):
+        if now.info.reads:
+            tests, gaps = next(found), list(_on_cases(then, now, same))
+            alarms += [*gaps, *_on_drops(now.info.name, tests, same, max_drop, gaps)]
+        else:
+            tests = drops.tests_of(same)
+        changes.append(_change(then, now, tests, max(len(gated), 1)))
 
-    def tested(lean: drops.Lean) -> dict[int, Tests]:
-        found = drops.tested([cases[number] for number in gated], lean)
-        return dict(zip(gated, (_within(max_drop, tests) for tests in found), strict=True))
+    def regressed(lean: drops.Lean) -> list[bool]:
+        return list(map(_regressed, _tested(gated, max_drop, lean)))
 
-    found, changes, alarms = tested(0), [], list(_on_solvers(before, after, pairs))
-    for number, pair in enumerate(pairs):
-        tests = found.get(number) or _never_regressed(cases[number])
-        changes.append(_change(pair, tests, max(len(gated), 1)))
-        if number in found:
-            gaps = list(_on_cases(pair, cases[number]))
-            alarms += [*gaps, *_on_drops(pair[1].info.name, tests, cases[number], max_drop, gaps)]
-    command = None
-    n_uncertain = sum(not r.verdict.certain for pair in pairs for s in pair for r in s.scored)
-    if n_uncertain and _regressed(tested(1)) != _regressed(tested(-1)):
+    command, n_uncertain = None, uncertain.n_uncertain(chain(*pairs))
+    if n_uncertain and regressed(1) != regressed(-1):
         folders = dict.fromkeys(map(str, [*before.folders, *after.folders]))
         limit = [] if max_drop is None else ["--max-drop", f"{max_drop:g}"]
         runs = folders if before.folders and after.folders else ["BEFORE", "AFTER"]
@@ -123,7 +100,7 @@ def compare_runs(before: Results, after: Results, max_drop: float | None = None)
         solvers=changes,
         alarms=alarms,
         doubt=doubt,
-        pairs=pairs,
+        exit_status=min((alarm.status for alarm in alarms), default=0),
         scopes=[
             scope_of(msgspec.structs.replace(run, solvers=[pair[side] for pair in pairs]))
             for side, run in enumerate((before, after))
@@ -151,11 +128,13 @@ def _paired_solvers(
     return pairs
 
 
-def _within(max_drop: float | None, tests: Tests) -> Tests:
-    return {
-        part: replace(each, regressed=True) if _is_over(max_drop, tests, part) else each
-        for part, each in tests.items()
-    }
+def _tested(solvers: list[list[Pair]], max_drop: float | None, lean: drops.Lean = 0) -> list[Tests]:
+    """A drop over `max_drop` is a regression, even if it may be chance."""
+    found = drops.tested(solvers, lean)
+    for tests in found:
+        for part, each in tests.items():
+            each.regressed |= _is_over(max_drop, tests, part)
+    return found
 
 
 def _is_over(max_drop: float | None, tests: Tests, part: Part) -> bool:
@@ -164,21 +143,18 @@ def _is_over(max_drop: float | None, tests: Tests, part: Part) -> bool:
     return max_drop is not None and round(tests[part].drop * share, 6) > max_drop
 
 
-def _never_regressed(cases: Sequence[Pair]) -> Tests:
-    [tests] = drops.tested([cases])
-    return {part: replace(each, regressed=False) for part, each in tests.items()}
+def _regressed(tests: Tests) -> bool:
+    return any(each.regressed for each in tests.values())
 
 
-def _regressed(found: dict[int, Tests]) -> list[bool]:
-    return [any(each.regressed for each in tests.values()) for tests in found.values()]
-
-
-def _change(pair: tuple[SolverResults, SolverResults], tests: Tests, n_solvers: int) -> Change:
+def _change(then: SolverResults, now: SolverResults, tests: Tests, n_solvers: int) -> Change:
     whole = tests["overall"]
     return Change(
-        **vars(replace(whole, regressed=any(t.regressed for t in tests.values()))),
-        name=pair[1].info.name,
-        n_unfinished=len({result.case.id for result in _unfinished(*pair)}),
+        **vars(replace(whole, regressed=_regressed(tests))),
+        name=now.info.name,
+        earlier=then,
+        later=now,
+        n_unfinished=len({result.case.id for result in _unfinished(then, now)}),
         detectable_drop=drops.detectable_drop(tests, n_solvers),
         by_length={
             part: each if each.n_paired < whole.n_paired else whole
@@ -200,35 +176,33 @@ def _on_solvers(
                 yield Alarm(name, NOT_COMPLETE, text, _lengths(solver.scored))
 
 
-def _on_cases(pair: tuple[SolverResults, SolverResults], cases: Sequence[Pair]) -> Iterator[Alarm]:
+def _on_cases(then: SolverResults, now: SolverResults, cases: Sequence[Pair]) -> Iterator[Alarm]:
     """What kept cases from being compared."""
 
     def alarm(results: Sequence[Result], text: str) -> Alarm:
-        name, count = pair[1].info.name, several(len({r.case.id for r in results}), "case")
-        return Alarm(
-            name, NOT_COMPLETE, f"{name}: {text.replace('{}', count, 1)}", _lengths(results)
-        )
+        text = text.replace("{}", several(len({r.case.id for r in results}), "case"), 1)
+        return Alarm(now.info.name, NOT_COMPLETE, f"{now.info.name}: {text}", _lengths(results))
 
-    if unfinished := _unfinished(*pair):
+    if unfinished := _unfinished(then, now):
         first = min(unfinished, key=lambda result: result.verdict.outcome != "error")
         yield alarm(unfinished, f"{{}} did not finish. {_cause(first)}")
     known = {each.after[0].case.fingerprint for each in cases}
     ids = {result.case.id for result in unfinished}
-    then, now = (
+    old, new = (
         [r for r in solver.scored if r.case.fingerprint not in known and r.case.id not in ids]
-        for solver in pair
+        for solver in (then, now)
     )
-    if set(map(_cell, then)) & set(map(_cell, now)):
+    if set(map(_cell, old)) & set(map(_cell, new)):
         text = "the task's cases have changed, so {} of the later run could not be compared."
-        yield alarm(now, f"{text} Run both on the same task, seed and version of Needlework.")
-    elif then or now:
-        yield alarm([*then, *now], "{} in one run only could not be compared.")
+        yield alarm(new, f"{text} Run both on the same task, seed and version of Needlework.")
+    elif old or new:
+        yield alarm([*old, *new], "{} in one run only could not be compared.")
     # As when the later folder is a copy that was only resumed.
     copies = [
         result
         for each in cases
         for result in each.after
-        if result.reply.time and result.reply.time in {old.reply.time for old in each.before}
+        if result.reply.time and result.reply.time in {r.reply.time for r in each.before}
     ]
     if copies:
         yield alarm(copies, "both runs hold the same stored calls for {}. Run again with --fresh.")
@@ -260,7 +234,7 @@ def _on_drops(
             status, text = FAILED, f"{who} regressed{how} (over --max-drop {max_drop:g})."
         elif each.regressed:
             status, text = FAILED, f"{who} regressed{how} ({p_value(each.p_value)})."
-        elif each.drop >= _LARGE_DROP and not any(t.regressed for t in tests.values()):
+        elif each.drop >= _LARGE_DROP and not _regressed(tests):
             status = NOT_COMPLETE
             text = f"{who} fell{how}, which may be chance ({p_value(each.p_value)}).{advice}"
         else:

@@ -8,10 +8,10 @@ from builder.languages import built_in, codes
 from builder.spec.quantities import short
 from judges import hedges_detectable
 from judges.languages import languages
-from needlework.analysis.results import NOT_GIVEN, LeftOut, Result, Results, SolverResults
+from needlework.analysis.results import NOT_GIVEN, Result, Results
 from needlework.analysis.sequential import TOO_CLOSE
 from needlework.analysis.summary import SolverSummary, lowest_retrieval_rate
-from needlework.records import CAPPED, NO_CONSENT
+from needlework.records import CAPPED, NO_CONSENT, Reply
 from needlework.wording import listed, percent
 
 _ENDED_BY = {
@@ -29,10 +29,6 @@ _COUNTED_AGAINST = {
     "truncated": "prompts that the server cut short count as misses",
     "cut_off": "replies that ran out of output tokens count as misses (raise max_tokens)",
 }
-WITH_NO_MODEL = (
-    "With no model, the score is the share of facts whose evidence was kept, and the cheapest "
-    "is the one that keeps the fewest tokens. Add -m to see what is answered."
-)
 
 
 def on_limit(solver: SolverSummary) -> str:
@@ -91,21 +87,17 @@ def on_the_run(solvers: Sequence[SolverSummary], *, chosen: bool) -> Iterator[st
 
 
 def _remedy(solver: SolverSummary, everyone: Sequence[SolverSummary]) -> str:
-    if any(result.reply.reason == NOT_GIVEN.reason for result in solver.results):
+    if stopped_by(NOT_GIVEN, [solver]):
         return "add the missing replies and score them again"
     if solver.info.command[1:2] == ["export"]:
         return "export again for the rest, and import its output"
-    if lacks_consent(everyone):
+    if stopped_by(NO_CONSENT, everyone):
         return "add --yes or --max-cost USD to go on"
-    return "raise --max-cost" if was_capped(everyone) else "run the same command again"
+    return "raise --max-cost" if stopped_by(CAPPED, everyone) else "run the same command again"
 
 
-def lacks_consent(solvers: Sequence[SolverSummary]) -> bool:
-    return any(r.reply.reason == NO_CONSENT.reason for solver in solvers for r in solver.results)
-
-
-def was_capped(solvers: Sequence[SolverSummary]) -> bool:
-    return any(r.reply.reason == CAPPED.reason for solver in solvers for r in solver.results)
+def stopped_by(cause: Reply, solvers: Sequence[SolverSummary]) -> bool:
+    return any(r.reply.reason == cause.reason for solver in solvers for r in solver.results)
 
 
 def on_nothing_scored(solvers: Sequence[SolverSummary]) -> str:
@@ -155,53 +147,35 @@ def on_closed_book(solver: SolverSummary) -> str:
     return "\n".join([f"{opening}. These are set apart, and count in no solver's score:", *lines])
 
 
-def notes_on(results: Results) -> list[str]:
-    unknown = (_on_unknown_language(solver) for solver in results.solvers)
-    return [
-        *map(_on_left_out, results.left_out),
-        *results.notes,
-        *_on_crossed_languages(results.solvers),
-        *filter(None, unknown),
-    ]
-
-
-def _on_left_out(left_out: LeftOut) -> str:
-    held = f"{left_out.folder} also holds {left_out.n_replies:,} paid replies of {left_out.solver}"
-    if left_out.in_full_report:
-        return f"{held}. `needlework report {left_out.folder}` has them in one table with these."
-    return (
-        f"{held}, which are left out here: they are for other cases, another test or an earlier "
-        "run. `needlework show` prints them, and the same cases are never paid for twice."
-    )
-
-
-def _on_crossed_languages(solvers: Sequence[SolverResults]) -> list[str]:
-    crossed = {r.labels.language for e in solvers for r in e.results if r.labels.cross_lingual}
-    return [
-        f"This is a cross-lingual test: the needles and questions are in {_language_name(code)}, "
-        "and the haystack is in English, so a needle stands out. Give --corpus for a test in one "
-        "language."
-        for code in sorted(filter(None, crossed))
-    ]
-
-
-def _language_name(code: str) -> str:
-    return built_in(code).name if code in codes() else f"the language {code}"
-
-
-def _on_unknown_language(solver: SolverResults) -> str | None:
-    if solver.info.control:  # A baseline never hedges.
-        return None
-    unknown = list(filter(_is_in_an_unknown_language, solver.results))
-    if not unknown:
-        return None
-    n_correct = sum(result.verdict.outcome == "correct" for result in unknown)
-    known = listed([language.name for language in languages().values()])
-    return (
-        f"Hedges cannot be detected in {len(unknown):,} of {solver.info.name}'s replies, of "
-        f"which {n_correct:,} scored: they seem to be in a language other than {known}. "
-        "A doubted or denied answer can pass there, so read them with `needlework show`."
-    )
+def notes_on(results: Results) -> Iterator[str]:
+    for each in results.left_out:
+        held = f"{each.folder} also holds {each.n_replies:,} paid replies of {each.solver}"
+        if each.in_full_report:
+            yield f"{held}. `needlework report {each.folder}` has them in one table with these."
+        else:
+            yield (
+                f"{held}, which are left out here: they are for other cases, another test or an "
+                "earlier run. `needlework show` prints them, and the same cases are never paid for "
+                "twice."
+            )
+    yield from results.notes
+    labels = (result.labels for solver in results.solvers for result in solver.results)
+    for code in sorted({each.language for each in labels if each.cross_lingual and each.language}):
+        name = built_in(code).name if code in codes() else f"the language {code}"
+        yield (
+            f"This is a cross-lingual test: the needles and questions are in {name}, and the "
+            "haystack is in English, so a needle stands out. Give --corpus for a test in one "
+            "language."
+        )
+    for solver in (s for s in results.solvers if not s.info.control):  # A baseline never hedges.
+        if unknown := list(filter(_is_in_an_unknown_language, solver.results)):
+            n_correct = sum(result.verdict.outcome == "correct" for result in unknown)
+            known = listed([language.name for language in languages().values()])
+            yield (
+                f"Hedges cannot be detected in {len(unknown):,} of {solver.info.name}'s replies, "
+                f"of which {n_correct:,} scored: they seem to be in a language other than {known}. "
+                "A doubted or denied answer can pass there, so read them with `needlework show`."
+            )
 
 
 def _is_in_an_unknown_language(result: Result) -> bool:

@@ -8,14 +8,7 @@ from dataclasses import dataclass, replace
 
 from builder.spec.quantities import short
 from needlework.analysis import costs
-from needlework.analysis.choices import (
-    Choice,
-    Contender,
-    Row,
-    choice_among,
-    contenders_of,
-    rows_of,
-)
+from needlework.analysis.choices import Choice, Contender, Row, choice_among, contenders_of, rows_of
 from needlework.analysis.results import Results
 from needlework.analysis.search import GRID_CASES
 from needlework.analysis.sequential import Rule, Standing, default_margin

@@ -1,9 +1,9 @@
 """What a solver's replies cost: on the test's own bill, as they would in use, and in time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from statistics import fmean, median
 
-from judges.grading import total_cost
+from judges.grading import p95, total_cost
 from needlework.analysis.results import Result
 
 
@@ -19,33 +19,15 @@ def in_use(results: Iterable[Result]) -> float | None:
     return fmean(known) if known and len(known) == len(costs) else None
 
 
-def on_shared_cases(results: Mapping[str, Sequence[Result]]) -> dict[str, float | None]:
-    """Each solver's cost in use on the cases that all answered, so a shorter run is no bargain.
-
-    Where they share none, each has the cost of its own cases.
-    """
-    answered = [
-        {r.case.fingerprint for r in each if not r.reply.failure} for each in results.values()
-    ]
-    shared = set.intersection(*filter(None, answered)) if any(answered) else set()
-    return {
-        name: in_use(r for r in each if not shared or r.case.fingerprint in shared)
-        for name, each in results.items()
-    }
-
-
-def per_1000(cost_usd: float | None) -> float | None:
+def per_1000(results: Iterable[Result]) -> float | None:
+    cost_usd = in_use(results)
     return None if cost_usd is None else round(1000 * cost_usd, 8)
 
 
-def median_latency_ms(results: Iterable[Result]) -> float | None:
-    latencies = latencies_ms(results)
-    return round(median(latencies), 1) if latencies else None
-
-
-def latencies_ms(results: Iterable[Result]) -> list[float]:
-    """In rising order."""
-    return sorted(1000 * r.reply.latency_s for r in results if r.reply.latency_s is not None)
+def latency_ms(results: Iterable[Result], *, slow: bool = False) -> float | None:
+    """The median; or with `slow`, the time within which 95% of the replies came."""
+    times = sorted(1000 * r.reply.latency_s for r in results if r.reply.latency_s is not None)
+    return round(p95(times) if slow else median(times), 1) if times else None
 
 
 def token_counts(results: list[Result]) -> dict[str, int | None]:
@@ -57,9 +39,7 @@ def token_counts(results: list[Result]) -> dict[str, int | None]:
         "provider": _total(reply.prompt_tokens for reply in counted),
         "cached": _total(reply.cached_tokens for reply in counted),
         "output": _total(reply.completion_tokens for reply in counted),
-        "n_unverified": sum(
-            1 for reply in replies if reply.sent_tokens and not reply.prompt_tokens
-        ),
+        "n_unverified": sum(bool(each.sent_tokens) and not each.prompt_tokens for each in replies),
     }
 
 

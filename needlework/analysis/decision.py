@@ -66,6 +66,11 @@ def caveats(
     choices: Sequence[Choice], rivals: Sequence[SolverSummary], smaller: SmallerMargin | None
 ) -> Iterator[str]:
     """What a buyer must know beside the choice."""
+    if any(solver.memory and not solver.memory.answers for solver in rivals):
+        yield (
+            "With no model, the score is the share of facts whose evidence was kept, and the "
+            "cheapest is the one that keeps the fewest tokens. Add -m to see what is answered."
+        )
     if length := longer_length(choices, rivals):
         yield (
             "The cheapest passes all of it, so the test did not separate them. Try longer texts, "
@@ -105,16 +110,15 @@ def on_speed(choices: Sequence[Choice]) -> Iterator[str]:
         for s in c.free_or_unpriced
         if s.name in passers
     }
-    if len(longest) == 1 and all(speed.free for speed, _ in longest.values()):
-        [(speed, where)] = longest.values()
-        yield f"{speed.name} is free, and takes {seconds(speed.latency_ms_median)}{where}."
-        return
     parts = [
         f"{name} ({'free' if speed.free else 'cost unknown'}, "
         f"{seconds(speed.latency_ms_median)} a reply{where})"
         for name, (speed, where) in longest.items()
     ]
-    if parts:
+    if len(longest) == 1 and all(speed.free for speed, _ in longest.values()):
+        [(speed, where)] = longest.values()
+        yield f"{speed.name} is free, and takes {seconds(speed.latency_ms_median)}{where}."
+    elif parts:
         yield f"Among those that are free or have no price, {_pass(parts)}."
 
 

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -31,7 +31,7 @@ class Shift:
     after: float | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ScoreChange:
     """`before` and `after` are scores on the paired cases; `lost` and `gained` are their ids.
 
@@ -68,13 +68,13 @@ def paired(before: SolverResults, after: SolverResults) -> list[Pair]:
 
 def tested(solvers: Sequence[Sequence[Pair]], lean: Lean = 0) -> list[Tests]:
     """Holm's weighted method. Each solver whose answers changed has an equal share of the risk."""
-    found = [_tests(pairs, lean) for pairs in solvers]
-    family = [(tests, part, weight) for tests in found for part, weight in _weights(tests).items()]
-    family.sort(key=lambda each: each[0][each[1]].p_value / each[2])
-    for rank, (tests, part, weight) in enumerate(family):
-        if tests[part].p_value > FALSE_ALARMS * weight / sum(each[2] for each in family[rank:]):
+    found = [tests_of(pairs, lean) for pairs in solvers]
+    family = [weighted for tests in found for weighted in _weighted(tests)]
+    family.sort(key=lambda each: each[0].p_value / each[1])
+    for rank, (test, weight) in enumerate(family):
+        if test.p_value > FALSE_ALARMS * weight / sum(weight for _, weight in family[rank:]):
             break
-        tests[part] = replace(tests[part], regressed=True)
+        test.regressed = True
     return found
 
 
@@ -98,7 +98,8 @@ def detectable_drop(tests: Tests, n_solvers: int) -> int | None:
     return None
 
 
-def _tests(pairs: Sequence[Pair], lean: Lean) -> Tests:
+def tests_of(pairs: Sequence[Pair], lean: Lean = 0) -> Tests:
+    """Each with its own p-value, and none yet called a regression."""
     scored = [(pair, *_scores(pair, lean)) for pair in pairs]
     tests: Tests = {"overall": _change(scored)}
     for length in sorted(filter(None, {pair.after[0].labels.target_tokens for pair in pairs})):
@@ -118,19 +119,18 @@ def _retrieved(repeats: Sequence[Result]) -> float:
     return fmean(bool(result.reply.needle_retrieved) for result in repeats)
 
 
-def _weights(tests: Mapping[Part, ScoreChange]) -> dict[Part, float]:
+def _weighted(tests: Tests) -> list[tuple[ScoreChange, float]]:
     """The overall test has half. A part takes none if too few of its cases changed to ever tell."""
     whole = tests["overall"]
     parts = [
-        part
+        each
         for part, each in tests.items()
         if (part == "retrieval" or each.n_paired < whole.n_paired)
         and 0.5 ** min(len(each.lost) + len(each.gained), each.n_independent) <= FALSE_ALARMS / 2
     ]
-    weights: dict[Part, float] = {part: 0.5 / len(parts) for part in parts}
-    if parts or whole.lost or whole.gained:
-        weights["overall"] = 0.5 if parts else 1
-    return weights
+    if parts:
+        return [*((each, 0.5 / len(parts)) for each in parts), (whole, 0.5)]
+    return [(whole, 1)] if whole.lost or whole.gained else []
 
 
 def _scores(pair: Pair, lean: Lean) -> tuple[float, float]:
@@ -167,6 +167,6 @@ def _change(scored: Sequence[tuple[Pair, float, float]]) -> ScoreChange:
         p_value=stats.sign_flips(list(by_cluster.values())),
         n_paired=len(scored),
         n_independent=len(by_cluster),
-        cost_per_1000_usd=Shift(*(costs.per_1000(costs.in_use(side)) for side in sides)),
-        latency_ms_median=Shift(*map(costs.median_latency_ms, sides)),
+        cost_per_1000_usd=Shift(*map(costs.per_1000, sides)),
+        latency_ms_median=Shift(*map(costs.latency_ms, sides)),
     )

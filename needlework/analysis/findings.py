@@ -1,31 +1,17 @@
-"""What a solver's misses show: patterns that the data supports, and the stage at fault."""
+"""What a solver's misses show: the patterns that the data supports."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 from statistics import fmean
-from typing import Any, NamedTuple
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from builder.spec.quantities import short
 from builder.support import tokens
 from needlework.analysis import stats
 from needlework.analysis.breakdowns import place_of, placed
-from needlework.analysis.memory import Memory
-from needlework.analysis.rates import (
-    Rate,
-    Signal,
-    answered,
-    by_cluster,
-    by_label,
-    counted,
-    grouped,
-    rate,
-    retrieved,
-    share_documents,
-)
+from needlework.analysis.rates import Signal, answered, by_label, counted, grouped, rate, retrieved
 from needlework.analysis.results import Result
 from needlework.records import SolverInfo
 from needlework.wording import p_value, percent
@@ -36,7 +22,6 @@ _LEAST_DROP = 0.1
 _EACH_END = 0.2  # A slope is no sag: each end must also beat the middle, at this looser level.
 _KINDS_OF_CASE = ("category", "difficulty", "target_tokens", "target_depth")
 _PLACEMENT_LEVEL = 0.05
-_LEAST_GAP = 0.1  # between the ends of an axis, for it to be worth naming
 _FOR_A_MODEL = {
     "middle sag": "Put what matters at the start or the end, or try --quote-first.",
     "decay with length": "Send less text, retrieve first, or try a larger model.",
@@ -62,21 +47,6 @@ class Finding:
         return f"{self.name.capitalize()}: {self.evidence}. {self.advice}"
 
 
-class Blame(Struct, frozen=True):
-    """The misses of a solver in two stages, of which the first hands text to a model."""
-
-    n_before_the_model: int  # The evidence never reached it.
-    n_in_the_model: int
-
-    @property
-    def n_misses(self) -> int:
-        return self.n_before_the_model + self.n_in_the_model
-
-    @property
-    def is_the_models(self) -> bool:
-        return self.n_in_the_model > self.n_before_the_model
-
-
 class _Pattern(NamedTuple):
     name: str
     evidence: str
@@ -97,20 +67,18 @@ def findings_of(results: list[Result], solver: SolverInfo) -> list[Finding]:
         if solver.retriever:
             evidence = f"this is about retrieval, which found the needle in {evidence}"
         return [Finding(name, evidence, advice[name])]
-    tested = [_sag(measured, signal), _decay(measured, signal)]
-    if solver.retriever:
-        tested.append(_cliff(measured, signal))
+    tests = (_sag, _decay, _cliff) if solver.retriever else (_sag, _decay)
     return [
         Finding(each.name, f"{each.evidence} ({p_value(each.p_value)})", advice[each.name])
-        for each in tested
-        if each and each.p_value < _FALSE_ALARMS / len(tested)
+        for each in (test(measured, signal) for test in tests)
+        if each and each.p_value < _FALSE_ALARMS / len(tests)
     ]
 
 
 def best_placement(results: list[Result]) -> str:
     """Which place for an instruction held best. It allows for every pair being compared."""
     groups = grouped((result for result in placed(results) if result.finished), place_of)
-    means = {place: list(by_cluster(same, answered).values()) for place, same in groups.items()}
+    means = {place: list(_by_cluster(same, answered).values()) for place, same in groups.items()}
     if len(means) < 2:
         return "The data cannot tell which placement held best: fewer than two were measured."
     shown = {place: f"{place} ({percent(fmean(each))})" for place, each in means.items()}
@@ -123,37 +91,6 @@ def best_placement(results: list[Result]) -> str:
         f", but it held worse in the {', '.join(worse)} than in the {shown[best]}" if worse else ""
     )
     return f"The data cannot tell which placement held best{but}. Add cases with --samples."
-
-
-def weakest(rates: Mapping[str, Rate], pass_rate: float) -> dict[str, Rate]:
-    """Those that were measured and are under the pass rate, the lowest first."""
-    under = {key: r for key, r in rates.items() if r.score is not None and r.score < pass_rate}
-    return dict(sorted(under.items(), key=lambda item: item[1].score or 0))
-
-
-def blame(retrieval: dict[str, Any] | None, memory: Memory | None) -> Blame | None:
-    """None unless a retriever or a built-in memory strategy shows what it handed on."""
-    if retrieval:
-        if crossed := retrieval["crossed"]:
-            return Blame(crossed["missed_and_wrong"], crossed["retrieved_but_wrong"])
-        return _with_no_model(retrieval["rate"])
-    if memory and memory.kept:
-        if crossed := memory.crossed:
-            return Blame(crossed["dropped_and_wrong"], crossed["kept_but_wrong"])
-        return _with_no_model(memory.kept)
-    return None
-
-
-def worst_retrieval(retrieval: dict[str, Any]) -> tuple[str, Any, Rate] | None:
-    """The axis along which retrieval differs most, with its worst value and the rate there."""
-    gaps = []
-    for axis in ("wording", "collection", "length"):
-        rates = retrieval[f"by_{axis}"]
-        if scores := {value: r.score for value, r in rates.items() if r.score is not None}:
-            worst = min(scores, key=scores.__getitem__)
-            gaps.append((max(scores.values()) - scores[worst], (axis, worst, rates[worst])))
-    gap, found = max(gaps, key=lambda each: each[0], default=(0, None))
-    return found if gap >= _LEAST_GAP else None
 
 
 def doubts_on_retrieval(results: list[Result], solver: SolverInfo) -> Iterator[Finding]:
@@ -191,10 +128,6 @@ def doubts_on_retrieval(results: list[Result], solver: SolverInfo) -> Iterator[F
         )
 
 
-def _with_no_model(found: Rate) -> Blame:
-    return Blame(found.n_scored - found.n_passed, 0)
-
-
 def _sag(results: list[Result], signal: Signal) -> _Pattern | None:
     by_depth = by_label(results, "target_depth")
     depths = sorted(by_depth)
@@ -211,47 +144,40 @@ def _sag(results: list[Result], signal: Signal) -> _Pattern | None:
     reach = max(15, off_centre)
     start, end = between(0, max(depths[0], 15)), between(min(depths[-1], 85), 100)
     middle = between(50 - reach, 50 + reach)
-    if _drop(rate(start + end, signal), rate(middle, signal)) < _LEAST_DROP:
+    if not _drops(start + end, middle, signal):
         return None
     if max(trend(start + middle), trend(middle + end)) > _EACH_END:
         return None
-    first, inner, last = (_scored(rate(part, signal)) for part in (start, middle, end))
+    first, inner, last = (_scored(part, signal) for part in (start, middle, end))
     evidence = f"{inner} in the middle, against {first} at the start and {last} at the end"
     return _Pattern("middle sag", evidence, trend(between(0, 100)))
 
 
 def _decay(results: list[Result], signal: Signal) -> _Pattern | None:
-    ends = _falling_ends(by_label(results, "target_tokens"), signal)
-    if not ends:
+    if not (ends := _falling_ends(results, signal, "target_tokens")):
         return None
-    return _Pattern(
-        "long-document decay" if signal is retrieved else "decay with length",
-        ", falling to ".join(
-            f"{_scored(found)} at {short(length)} tokens" for length, found in ends
-        ),
-        _trend(results, signal, "target_tokens", math.log),
-    )
+    scores = (f"{_scored(same, signal)} at {short(length)} tokens" for length, same in ends)
+    name = "long-document decay" if signal is retrieved else "decay with length"
+    chance = _trend(results, signal, "target_tokens", math.log)
+    return _Pattern(name, ", falling to ".join(scores), chance)
 
 
 def _cliff(results: list[Result], signal: Signal) -> _Pattern | None:
-    by_size = by_label(results, "collection")
-    ends = _falling_ends(by_size, signal)
-    if not ends:
+    if not (ends := _falling_ends(results, signal, "collection")):
         return None
-    smallest, largest = (by_cluster(by_size[size], signal) for size, _ in ends)
-    return _Pattern(
-        "collection-size cliff",
-        ", falling to ".join(f"{_scored(found)} among {size:,} documents" for size, found in ends),
-        stats.sign_test(smallest, largest),
-    )
+    scores = (f"{_scored(same, signal)} among {size:,} documents" for size, same in ends)
+    few, many = (_by_cluster(same, signal) for _, same in ends)
+    signs = [(few[each] > many[each]) - (few[each] < many[each]) for each in few if each in many]
+    return _Pattern("collection-size cliff", ", falling to ".join(scores), stats.sign_flips(signs))
 
 
-def _falling_ends(groups: dict[int, list[Result]], signal: Signal) -> list[tuple[int, Rate]]:
-    """The lowest and the highest value with their rates, if the rate drops enough between them."""
-    if len(groups) < 2:
-        return []
-    ends = [(value, rate(groups[value], signal)) for value in (min(groups), max(groups))]
-    return ends if _drop(ends[0][1], ends[1][1]) >= _LEAST_DROP else []
+def _falling_ends(
+    results: list[Result], signal: Signal, axis: str
+) -> list[tuple[int, list[Result]]]:
+    """The lowest and the highest value with their results, if the score drops between them."""
+    groups = sorted(by_label(results, axis).items())
+    falls = len(groups) > 1 and _drops(groups[0][1], groups[-1][1], signal)
+    return [groups[0], groups[-1]] if falls else []
 
 
 def _trend(
@@ -259,21 +185,33 @@ def _trend(
 ) -> float:
     """Along one axis, comparing only cases that are alike in all else."""
     kinds = [f"labels.{label}" for label in _KINDS_OF_CASE if label != axis]
-    if share_documents(results):
+    # A user's question counts once, wherever it is asked.
+    if any(each.labels.per_document and not each.labels.own_question for each in results):
         # Depths are compared within each document, and lengths by whole documents.
         kinds = ["cluster" if axis == "target_depth" else "labels.difficulty"]
     strata = []
     for same in grouped(results, attrgetter(*kinds)).values():
         cells = by_label(same, axis).items()
         strata.append(
-            [(weight(at), mean) for at, cell in cells for mean in by_cluster(cell, signal).values()]
+            [
+                (weight(at), mean)
+                for at, cell in cells
+                for mean in _by_cluster(cell, signal).values()
+            ]
         )
     return stats.trend_test(strata)
 
 
-def _drop(high: Rate, low: Rate) -> float:
-    return (high.score or 0) - (low.score or 0)
+def _by_cluster(results: list[Result], signal: Signal) -> dict[str, float]:
+    """The mean of each independent piece of evidence."""
+    clusters = grouped(results, attrgetter("cluster")).items()
+    return {cluster: fmean([signal(each) or 0 for each in same]) for cluster, same in clusters}
 
 
-def _scored(rate: Rate) -> str:
-    return f"{percent(rate.score)} ({counted(rate)})"
+def _drops(high: list[Result], low: list[Result], signal: Signal) -> bool:
+    return (rate(high, signal).score or 0) - (rate(low, signal).score or 0) >= _LEAST_DROP
+
+
+def _scored(results: list[Result], signal: Signal) -> str:
+    found = rate(results, signal)
+    return f"{percent(found.score)} ({counted(found)})"

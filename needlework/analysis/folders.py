@@ -17,32 +17,41 @@ from needlework.store.folder import RunFolder
 from needlework.store.solver_runs import covers, has_answers, is_finished, stored_replies
 
 
-def folder_results(folder: RunFolder) -> Results:
-    """Each setup of each solver, on the task that was last answered."""
-    current = reported_solver_runs(folder)
-    return _results(folder, current or [folder.solver_runs[-1]], current, current)
+def folder_results(folder: RunFolder, shown: Sequence[SolverRun] = ()) -> Results:
+    """Of all that are reported; or of those `shown`, under the names that they have among them."""
+    setups, everyone = set(map(_identity, shown)), _current(folder, shown[0]) if shown else []
+    others = [each.solver for each in everyone if _identity(each) not in setups]
+    shown = shown or reported_solver_runs(folder)
+    schedule = (shown[0] if shown else folder.solver_runs[-1]).schedule
+    names, solvers = distinct_names([*(each.solver for each in shown), *others]), []
+    for solver_run, name in zip(shown, names, strict=False):
+        solver = solver_results(folder, solver_run)
+        solvers.append(replace(solver, info=replace(solver.info, name=name)))
+    return Results(
+        schedule.name,
+        schedule.pass_rate,
+        solvers,
+        frozenset(subject for each in shown for subject in each.schedule.subjects),
+        _left_out(folder, solvers),
+        schedule.task,
+        [folder.path],
+        schedule.decide_by_skill,
+    )
 
 
 def reported_solver_runs(folder: RunFolder) -> list[SolverRun]:
-    return _current(folder, _latest_answered(folder))
+    """Each setup of each solver, on the task that was last answered."""
+    answered = (each for each in reversed(folder.solver_runs) if has_answers(folder, each))
+    return _current(folder, next(answered, folder.solver_runs[-1]))
 
 
-def asked_results(folder: RunFolder, asked: Sequence[SolverRun]) -> Results:
-    """Just these, under the names that they have among the folder's other solvers."""
-    setups = set(map(_identity, asked))
-    others = [each for each in _current(folder, asked[0]) if _identity(each) not in setups]
-    return _results(folder, [*asked, *others], asked, reported_solver_runs(folder))
-
-
-def latest_results(folder: RunFolder) -> Results:
-    """Each solver's latest series, even if every call of it failed."""
-    latest = latest_series(folder)
-    return _results(folder, latest or [folder.solver_runs[-1]], latest, latest)
-
-
-def earlier_results(folder: RunFolder) -> Results:
-    earlier = earlier_series(folder)
-    return _results(folder, earlier, earlier, latest_series(folder))
+def latest_series(folder: RunFolder) -> list[SolverRun]:
+    """Each solver's latest, even if every call of it failed."""
+    found = []
+    for current in reported_solver_runs(folder):
+        last = _history(folder, current)[-1]
+        found.append(current if last.solver.series == current.solver.series else last)
+    return found
 
 
 def earlier_series(folder: RunFolder) -> list[SolverRun]:
@@ -65,45 +74,6 @@ def earlier_series(folder: RunFolder) -> list[SolverRun]:
 def same_test(first: frozenset[str], second: frozenset[str]) -> bool:
     """Whether one verdict can cover both: one tests all that the other does."""
     return first <= second or second <= first
-
-
-def _results(
-    folder: RunFolder,
-    named: Sequence[SolverRun],
-    shown: Sequence[SolverRun],
-    in_full_report: Sequence[SolverRun],
-) -> Results:
-    """`named` starts with those that are `shown`."""
-    solvers = []
-    for solver_run, name in zip(shown, distinct_names([a.solver for a in named]), strict=False):
-        solver = solver_results(folder, solver_run)
-        solvers.append(replace(solver, info=replace(solver.info, name=name)))
-    schedule = named[0].schedule
-    tested = frozenset(subject for each in shown for subject in each.schedule.subjects)
-    left_out = _left_out(folder, solvers, in_full_report)
-    return Results(
-        schedule.name,
-        schedule.pass_rate,
-        solvers,
-        tested,
-        left_out,
-        schedule.task,
-        [folder.path],
-        schedule.decide_by_skill,
-    )
-
-
-def _latest_answered(folder: RunFolder) -> SolverRun:
-    answered = (each for each in reversed(folder.solver_runs) if has_answers(folder, each))
-    return next(answered, folder.solver_runs[-1])
-
-
-def latest_series(folder: RunFolder) -> list[SolverRun]:
-    found = []
-    for current in _current(folder, _latest_answered(folder)):
-        last = _history(folder, current)[-1]
-        found.append(current if last.solver.series == current.solver.series else last)
-    return found
 
 
 def _history(folder: RunFolder, current: SolverRun) -> list[SolverRun]:
@@ -149,24 +119,20 @@ def _most_complete(folder: RunFolder, history: list[SolverRun]) -> SolverRun:
 
 
 def _comparable(first: Schedule, second: Schedule) -> bool:
-    if (first.name, first.pass_rate) != (second.name, second.pass_rate):
-        return False
-    if first.method != second.method:
-        return False
-    return same_test(frozenset(first.subjects), frozenset(second.subjects))
+    ours, theirs = ((each.name, each.pass_rate, each.method) for each in (first, second))
+    return ours == theirs and same_test(frozenset(first.subjects), frozenset(second.subjects))
 
 
 def _identity(solver_run: SolverRun) -> tuple[str, str]:
     return solver_run.solver.name, solver_run.solver.setup
 
 
-def _left_out(
-    folder: RunFolder, solvers: Sequence[SolverResults], in_full_report: Sequence[SolverRun]
-) -> list[LeftOut]:
+def _left_out(folder: RunFolder, solvers: Sequence[SolverResults]) -> list[LeftOut]:
     shown = {result.key for solver in solvers for result in solver.results}
     hidden = [row for key, row in folder.replies.items() if key not in shown and row.paid]
     if not hidden:
         return []
-    reported = {row.key for each in in_full_report for row in stored_replies(folder, each) if row}
+    rows = (row for each in reported_solver_runs(folder) for row in stored_replies(folder, each))
+    reported = {row.key for row in rows if row}
     counts = Counter((row.solver, row.key in reported) for row in hidden)
     return [LeftOut(str(folder.path), name, n, there) for (name, there), n in counts.items()]

@@ -7,12 +7,18 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from builder.spec.quantities import short
-from needlework.analysis.rates import Rate, grouped, rate, rates_by, retrieved, retrieved_by_correct
+from needlework.analysis.rates import Rate, crossed, grouped, rate, retrieved
 from needlework.analysis.results import Result, SolverResults
 from needlework.records import IngestionCost
 
 _FIRST_BAND = 1_000  # tokens; each later band is as wide as all before it
-_STALE = ("old_value", "withdrawn_value")
+_MISSES = "stale", "lost", "never_said"
+_CROSSED = {
+    (True, True): "kept_and_correct",
+    (True, False): "kept_but_wrong",
+    (False, False): "dropped_and_wrong",
+    (False, True): "dropped_but_correct",
+}
 
 
 @dataclass(frozen=True)
@@ -55,34 +61,32 @@ class Memory:
 
 def memory_of(solver: SolverResults) -> Memory | None:
     """None unless the task tells conversations."""
-    info, results = solver.info, _told(solver.scored)
+    info, results = solver.info, [each for each in solver.scored if each.labels.told_in_turns]
     if not results:
         return None
+    said = [result for result in results if result.case.expected.age is not None]
+    bands = grouped(said, lambda result: _band(result.case.expected.age or 0))
+    misses = Counter(kind_of_miss(r) for r in results if r.measured and not r.verdict.score)
+    counts = crossed(results)
+    by_stage = {name: counts[both] for both, name in _CROSSED.items()}
     return Memory(
         strategy=info.memory,
         answers=info.answers,
-        curve=_curve(results, with_kept=bool(info.memory)),
-        misses=_misses(results) if info.answers else None,
-        kept=rate(_said(results), retrieved) if info.memory else None,
-        crossed=_crossed(results) if info.memory and info.answers else None,
+        curve=[
+            Band(*ages, rate(same), rate(same, retrieved) if info.memory else None)
+            for ages, same in sorted(bands.items())
+        ],
+        misses={kind: misses[kind] for kind in _MISSES} if info.answers else None,
+        kept=rate(said, retrieved) if info.memory else None,
+        crossed=by_stage if info.memory and info.answers else None,
         tokens_kept=tokens_kept(results),
         telling=_telling([result.reply.telling for result in results if result.reply.telling]),
     )
 
 
-def by_age_and_kind(scored: list[Result]) -> dict[str, dict[str, Rate]]:
-    if not (results := _told(scored)):
-        return {}
-    return {
-        "age": {band.name: band.score for band in _curve(results, with_kept=False)},
-        "kind": rates_by(results, "category"),
-    }
-
-
 def band_of(age: int) -> str:
     """The name of the band that has this age."""
-    high = _end_of_band(age)
-    return f"{short(_start_of_band(high))}-{short(high)}"
+    return "-".join(map(short, _band(age)))
 
 
 def tokens_kept(results: Iterable[Result]) -> int | None:
@@ -90,56 +94,15 @@ def tokens_kept(results: Iterable[Result]) -> int | None:
     return round(fmean(sizes)) if sizes else None
 
 
-def _told(results: Iterable[Result]) -> list[Result]:
-    return [result for result in results if result.labels.told_in_turns]
-
-
-def _said(results: Iterable[Result]) -> list[Result]:
-    return [result for result in results if result.case.expected.age is not None]
-
-
-def _curve(results: list[Result], *, with_kept: bool) -> list[Band]:
-    bands = grouped(_said(results), lambda result: _end_of_band(result.case.expected.age or 0))
-    return [
-        Band(
-            low=_start_of_band(high),
-            high=high,
-            score=rate(bands[high]),
-            kept=rate(bands[high], retrieved) if with_kept else None,
-        )
-        for high in sorted(bands)
-    ]
-
-
-def _start_of_band(end: int) -> int:
-    return end // 2 if end > _FIRST_BAND else 0
-
-
-def _end_of_band(age: int) -> int:
-    return _FIRST_BAND << (age // _FIRST_BAND).bit_length()
-
-
-def _misses(results: list[Result]) -> dict[str, int]:
-    counts = Counter(
-        kind_of_miss(each) for each in results if each.measured and not each.verdict.score
-    )
-    return {name: counts[name] for name in ("stale", "lost", "never_said")}
-
-
 def kind_of_miss(result: Result) -> str:
-    if result.verdict.outcome in _STALE:
+    if result.verdict.outcome in ("old_value", "withdrawn_value"):
         return "stale"
     return "lost" if result.case.expected.evidence else "never_said"
 
 
-def _crossed(results: list[Result]) -> dict[str, int]:
-    counts = retrieved_by_correct(results)
-    return {
-        "kept_and_correct": counts[True, True],
-        "kept_but_wrong": counts[True, False],
-        "dropped_and_wrong": counts[False, False],
-        "dropped_but_correct": counts[False, True],
-    }
+def _band(age: int) -> tuple[int, int]:
+    high = _FIRST_BAND << (age // _FIRST_BAND).bit_length()
+    return high // 2 if high > _FIRST_BAND else 0, high
 
 
 def _telling(tellings: list[IngestionCost]) -> TellingCost | None:

@@ -2,11 +2,46 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from needlework.analysis.rates import grouped, rate
 from needlework.analysis.results import Result, Results, SolverResults
 from needlework.store.folder import ROW_PROBLEMS
+
+
+@dataclass(frozen=True)
+class KnownQuestion:
+    """It is asked once for each of its cells, so the counts tell knowledge from a lucky guess."""
+
+    name: str
+    question: str
+    n_passed: int
+    n_measured: int
+
+
+@dataclass(frozen=True)
+class ClosedBook:
+    """Which of a user's own questions a solver answers with no document."""
+
+    n_questions: int
+    n_unmeasured: int  # questions of which no reply could be judged
+    answered: list[KnownQuestion]  # rightly, at least once
+
+
+def closed_book(solver: SolverResults) -> ClosedBook | None:
+    """None unless the solver had no document and the questions are a user's."""
+    own = [result for result in solver.scored if result.labels.own_question]
+    if solver.info.reads or not own:
+        return None
+    by_question, known = grouped(own, lambda result: result.cluster), []
+    for same in by_question.values():
+        if right := next((result for result in same if result.verdict.score), None):
+            name, question, found = right.labels.category, right.case.question, rate(same)
+            known.append(KnownQuestion(name, question, found.n_passed, found.n_measured))
+    n_measured = len({result.cluster for result in own if result.measured})
+    return ClosedBook(len(by_question), len(by_question) - n_measured, known)
 
 
 def known_questions(solvers: Iterable[SolverResults]) -> set[str | None]:
@@ -35,9 +70,7 @@ def with_known_set_apart(results: Results) -> Results:
 
 
 def are_model_written(results: Results) -> bool:
-    return (
-        any(row.model_written for row in results.recipe.question_rows) if results.recipe else False
-    )
+    return bool(results.recipe and any(row.model_written for row in results.recipe.question_rows))
 
 
 def notes_on(results: Results) -> Iterator[str]:

@@ -22,11 +22,6 @@ def answered(result: Result) -> float | None:
     return result.verdict.score if result.finished else None
 
 
-def passed(result: Result) -> float:
-    """Whatever was not answered rightly counts against it, for any reason."""
-    return result.verdict.score
-
-
 def retrieved(result: Result) -> float | None:
     found = result.reply.needle_retrieved
     return None if found is None else float(found)
@@ -109,12 +104,7 @@ def _clusters(results: Iterable[Result], signal: Signal, key: Callable[[Result],
     return clusters
 
 
-def share_documents(results: Iterable[Result]) -> bool:
-    """Not of a user's questions, each of which counts once wherever it is asked."""
-    return any(each.labels.per_document and not each.labels.own_question for each in results)
-
-
-def retrieved_by_correct(results: Iterable[Result]) -> Counter[tuple[bool | None, bool]]:
+def crossed(results: Iterable[Result]) -> Counter[tuple[bool | None, bool]]:
     """Counts the measured results by whether the evidence was handed on, and the answer right."""
     measured = (result for result in results if result.measured)
     return Counter((each.reply.needle_retrieved, bool(each.verdict.score)) for each in measured)
@@ -125,15 +115,6 @@ def rates_by(results: Iterable[Result], label: str, signal: Signal = answered) -
     groups = by_label(results, label)
     names = list(groups) if any(isinstance(name, str) for name in groups) else sorted(groups)
     return {name: rate(groups[name], signal) for name in names}
-
-
-def by_cluster(results: Iterable[Result], signal: Signal) -> dict[str, float]:
-    """The mean of each independent piece of evidence."""
-    values = defaultdict(list)
-    for result in results:
-        if (value := signal(result)) is not None:
-            values[result.cluster].append(value)
-    return {cluster: sum(same) / len(same) for cluster, same in values.items()}
 
 
 def by_label(results: Iterable[Result], label: str) -> dict[Any, list[Result]]:

@@ -110,10 +110,8 @@ class Climb:
             rate = rung.rate
             if not rate.n_total:
                 return leaning[0] if len(leaning) >= TRAIL else rung
-            if (
-                rate.n_passed < rate.n_total
-                and rate.n_passed / rate.n_total <= self._rule.pass_rate
-            ):
+            score = rate.n_passed / rate.n_total
+            if score < 1 and score <= self._rule.pass_rate:
                 # The length below costs half as much, so it is settled first.
                 return leaning[-1] if leaning else rung
             leaning.append(rung)

@@ -2,17 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import NormalDist, fmean
+from collections.abc import Iterable, Sequence
+from statistics import NormalDist, covariance
 
 _MOST_COUNTED_EXACTLY = 100
-
-
-def sign_test(first: Mapping[str, float], second: Mapping[str, float]) -> float:
-    """The one-sided exact sign test that `first` is better, over the units that both have."""
-    wins = sum(first[unit] > second[unit] for unit in first.keys() & second.keys())
-    losses = sum(first[unit] < second[unit] for unit in first.keys() & second.keys())
-    return _at_least(wins, wins + losses)
 
 
 def sign_flips(drops: Sequence[int]) -> float:
@@ -22,8 +15,9 @@ def sign_flips(drops: Sequence[int]) -> float:
     """
     sizes = Counter(abs(drop) for drop in drops if drop)
     if len(sizes) == 1:
-        wins = sum(drop > 0 for drop in drops)
-        return _at_least(wins, sizes.total())
+        wins, n = sum(drop > 0 for drop in drops), sizes.total()
+        chances = (math.exp(_log_comb(n, k) - n * math.log(2)) for k in range(wins, n + 1))
+        return min(math.fsum(chances), 1.0)
     if sizes.total() > _MOST_COUNTED_EXACTLY:
         spread = math.sqrt(sum(drop * drop for drop in drops))
         return NormalDist().cdf(-(sum(drops) - min(sizes)) / spread)
@@ -50,23 +44,12 @@ def trend_test(strata: Iterable[Sequence[tuple[float, float]]]) -> float:
 
     A stratum is a list of (weight, score).
     """
-    covariance = variance = 0.0
-    for stratum in (stratum for stratum in strata if len(stratum) > 1):
-        weights, scores = (_centred(column) for column in zip(*stratum, strict=True))
-        covariance += math.fsum(w * s for w, s in zip(weights, scores, strict=True))
-        variance += sum(w * w for w in weights) * sum(s * s for s in scores) / (len(stratum) - 1)
-    return NormalDist().cdf(covariance / math.sqrt(variance)) if variance > 1e-12 else 1.0
-
-
-def _at_least(wins: int, n: int) -> float:
-    """The chance of so many heads or more in n tosses."""
-    chances = (math.exp(_log_comb(n, k) - n * math.log(2)) for k in range(wins, n + 1))
-    return min(math.fsum(chances), 1.0)
-
-
-def _centred(values: Sequence[float]) -> list[float]:
-    mean = fmean(values)
-    return [value - mean for value in values]
+    total = variance = 0.0
+    for weights, scores in (zip(*each, strict=True) for each in strata if len(each) > 1):
+        freedom = len(weights) - 1
+        total += freedom * covariance(weights, scores)
+        variance += freedom * covariance(weights, weights) * covariance(scores, scores)
+    return NormalDist().cdf(total / math.sqrt(variance)) if variance > 1e-12 else 1.0
 
 
 def _log_comb(n: int, k: int) -> float:

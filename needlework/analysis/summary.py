@@ -1,37 +1,20 @@
 """Every figure of one solver."""
 
-import json
 import math
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from judges.grading import p95
 from needlework.analysis import breakdowns, costs
-from needlework.analysis.breakdowns import ClosedBook, Heatmap
-from needlework.analysis.choices import in_rows, rows_of
-from needlework.analysis.findings import (
-    Blame,
-    Finding,
-    best_placement,
-    blame,
-    doubts_on_retrieval,
-    findings_of,
-    weakest,
-    worst_retrieval,
-)
-from needlework.analysis.memory import Memory, by_age_and_kind, memory_of
-from needlework.analysis.rates import (
-    NOT_IN_JSON,
-    Rate,
-    by_label,
-    grouped,
-    rate,
-    rates_by,
-)
-from needlework.analysis.results import Result, SolverResults
+from needlework.analysis.breakdowns import Heatmap
+from needlework.analysis.choices import Choice, Row, in_rows, rows_of
+from needlework.analysis.findings import Finding, best_placement, doubts_on_retrieval, findings_of
+from needlework.analysis.memory import Memory, memory_of
+from needlework.analysis.own_questions import ClosedBook, closed_book
+from needlework.analysis.rates import NOT_IN_JSON, Rate, by_label, crossed, rate, rates_by
+from needlework.analysis.results import Result, Results, SolverResults
 from needlework.analysis.search import GRID_CASES, Climb, rungs_of
 from needlework.records import SolverInfo
 
@@ -44,16 +27,7 @@ class AtLength(Rate):
     latency_ms_median: float | None
 
 
-@dataclass(frozen=True)
-class Unmeasured:
-    """The replies that were not measured for one cause, with the reason that the first gave."""
-
-    outcome: str
-    n_replies: int
-    reason: str
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class SolverSummary:
     """`score` counts every planned reply; a `Rate` leaves out the calls that failed.
 
@@ -106,89 +80,34 @@ class SolverSummary:
     info: SolverInfo = field(repr=False, metadata=NOT_IN_JSON)
     results: list[Result] = field(repr=False, metadata=NOT_IN_JSON)  # with the control cases
     overall: Rate = field(metadata=NOT_IN_JSON)
-    unmeasured: list[Unmeasured] = field(metadata=NOT_IN_JSON)
-    weak_skills: dict[str, Rate] = field(default_factory=dict, metadata=NOT_IN_JSON)
-    weak_kinds: dict[str, Rate] = field(default_factory=dict, metadata=NOT_IN_JSON)  # of fact
-    blame: Blame | None = field(default=None, metadata=NOT_IN_JSON)
-    worst_retrieval: tuple[str, Any, Rate] | None = field(default=None, metadata=NOT_IN_JSON)
+    # The measured replies, by whether the evidence was handed on and whether they are right.
+    crossed: Counter[tuple[bool | None, bool]] = field(metadata=NOT_IN_JSON)
+    by_row: dict[Row, Rate] = field(default_factory=dict, metadata=NOT_IN_JSON)  # of skills
     rung_rates: dict[int, Rate] = field(default_factory=dict, metadata=NOT_IN_JSON)  # of `limit`
 
 
 def summary_of(
-    solver: SolverResults, pass_rate: float, definition: str, *, by_skill: bool = False
+    solver: SolverResults, run: Results, choices: Sequence[Choice], definition: str
 ) -> SolverSummary:
-    """Of cases that were fixed beforehand. `definition` is the effective length to give first."""
-    summary, scored = _broken_down(solver, pass_rate), solver.scored
-    if "placement" in summary.breakdowns:
-        summary = replace(summary, placement=best_placement(scored))
-    scores = {n: each.score for n, each in summary.by_length.items() if each.score is not None}
-    weakest_scores = dict(scores)
-    if by_skill and scored:  # A skill that fails is never averaged into a pass.
-        rows = rows_of([result.labels for result in scored], by_skill=True)
-        rates = {row: rate(results) for row, results in in_rows(scored, rows).items()}
-        for row, each in rates.items():
-            if row.length in scores and each.score is not None:
-                weakest_scores[row.length] = min(weakest_scores[row.length], each.score)
-        summary = replace(
-            summary,
-            passed=all(r.n_total and r.n_passed / r.n_total >= pass_rate for r in rates.values()),
-            weak_skills=weakest({str(row): each for row, each in rates.items()}, pass_rate),
-        )
-    if not summary.by_length:
+    """`definition` is the effective length to give first."""
+    summary = _totals(solver, run.pass_rate)
+    if solver.search:
+        _add_search(summary, solver, run.pass_rate)
         return summary
-    effective = breakdowns.effective_lengths(weakest_scores, pass_rate)
-    return replace(
-        summary,
-        by_depth=rates_by(scored, "target_depth"),
-        effective_length=effective[definition],
-        effective_lengths=effective,
-        averages=breakdowns.averages(scores) if scores else {},
-        # A conversation's pattern is its forgetting curve.
-        findings=[] if summary.memory else summary.findings + findings_of(scored, solver.info),
-    )
-
-
-def summary_of_choose(solver: SolverResults, pass_rate: float, *, passes: bool) -> SolverSummary:
-    """Without the figures that would need every length to have been asked alike."""
-    summary = _broken_down(solver, pass_rate)
-    return replace(
-        summary,
-        passed=summary.passed if summary.control else passes,  # A control is never chosen.
-        interval=None if summary.by_length else summary.interval,
-    )
-
-
-def summary_of_limit(solver: SolverResults, pass_rate: float) -> SolverSummary:
-    assert solver.search
-    rungs, by_length = rungs_of(solver), by_label(solver.scored, "target_tokens")
-    climb, measured = Climb(rungs, pass_rate), [rung for rung in rungs if rung.rate.n_measured]
-    found = climb.found(fits_the_window=len(rungs) == len(solver.search.lengths))
-    details = asdict(found) | {
-        "rungs": [
-            {
-                "length": rung.length,
-                "n_passed": rung.rate.n_passed,
-                "n_total": rung.rate.n_scored,
-                "rounds": rung.rounds,
-                "verdict": climb.verdict(rung),
-                "interval": rung.rate.interval,
-                "cost_per_1000_usd": costs.per_1000(costs.in_use(by_length[rung.length])),
-                "latency_ms_median": costs.median_latency_ms(by_length[rung.length]),
-            }
-            for rung in measured
-        ],
-        "tokens": sum(r.labels.target_tokens or 0 for r in solver.results if not r.reply.failure),
-        "grid_tokens": GRID_CASES * sum(rung.length for rung in rungs),
-        "grid_cost_usd": solver.search.grid_cost_usd,
-    }
-    return replace(
-        _totals(solver, pass_rate),
-        passed=found.effective_length is not None,
-        interval=None,  # The cases were chosen by their results, so their overall rate has none.
-        effective_length=found.effective_length,
-        search=details,
-        rung_rates={rung.length: rung.rate for rung in measured},
-    )
+    _add_breakdowns(summary, solver)
+    if not solver.choosing:
+        _add_figures_of_fixed_cases(summary, solver, run, definition)
+    elif not summary.control:  # A control is never chosen.
+        summary.passed = any(summary.name in choice.passing for choice in choices)
+        if run.decide_by_skill:
+            summary.by_row = {choice.row: choice.standings[summary.name] for choice in choices}
+    if solver.choosing and summary.by_length:  # Its lengths were not asked alike.
+        summary.interval = None
+    if rates := summary.by_row.values():  # A skill that fails is never averaged into a pass.
+        summary.passed = all(r.n_total and r.n_passed / r.n_total >= run.pass_rate for r in rates)
+    if run.decide_by_skill:  # A cell would average the skills.
+        summary.heatmaps = []
+    return summary
 
 
 def lowest_retrieval_rate(solvers: Iterable[SolverSummary]) -> float | None:
@@ -196,22 +115,12 @@ def lowest_retrieval_rate(solvers: Iterable[SolverSummary]) -> float | None:
     return min((rate for rate in rates if rate is not None), default=None)
 
 
-def as_json(record: Any) -> dict[str, Any]:
-    """A record of a report, and all that it holds, in the types that JSON has."""
-
-    def public(each: Any) -> dict[str, Any]:
-        return {f.name: getattr(each, f.name) for f in fields(each) if f.metadata != NOT_IN_JSON}
-
-    plain: dict[str, Any] = json.loads(json.dumps(record, default=public))
-    return plain
-
-
 def _totals(solver: SolverResults, pass_rate: float) -> SolverSummary:
     info, results, scored = solver.info, solver.results, solver.scored
     outcomes = Counter(result.verdict.outcome for result in scored)
     n_passed, spent = outcomes["correct"], costs.billed(results)
     score = n_passed / len(scored) if scored else 0.0
-    latencies, overall = costs.latencies_ms(scored), rate(scored)
+    overall = rate(scored)
     return SolverSummary(
         name=info.name,
         kind=info.kind,
@@ -237,42 +146,97 @@ def _totals(solver: SolverResults, pass_rate: float) -> SolverSummary:
         cost_usd=spent,
         charged_usd=round(math.fsum(result.charged_usd for result in results), 10),
         cost_per_correct_usd=spent / n_passed if spent is not None and n_passed else None,
-        cost_per_1000_usd=costs.per_1000(costs.in_use(scored)),
-        latency_ms_median=costs.median_latency_ms(scored),
-        latency_ms_p95=round(p95(latencies), 1) if latencies else None,
+        cost_per_1000_usd=costs.per_1000(scored),
+        latency_ms_median=costs.latency_ms(scored),
+        latency_ms_p95=costs.latency_ms(scored, slow=True),
         tokens=costs.token_counts(results),
         window=info.window,
         per_document=next((result.labels.per_document for result in results), None),
         info=info,
         results=results,
         overall=overall,
-        unmeasured=_unmeasured(results),
+        crossed=crossed(scored),
     )
 
 
-def _broken_down(solver: SolverResults, pass_rate: float) -> SolverSummary:
+def _add_breakdowns(summary: SolverSummary, solver: SolverResults) -> None:
     info, scored = solver.info, solver.scored
-    cuts = breakdowns.scores(solver) | by_age_and_kind(scored)
-    memory = memory_of(solver)
-    retrieval = breakdowns.retrieval(scored, answers=info.answers) if info.retriever else None
-    summary = replace(
-        _totals(solver, pass_rate),
-        breakdowns=cuts,
-        memory=memory,
-        retrieval=retrieval,
-        findings=list(doubts_on_retrieval(scored, info)) if retrieval else [],
-        recall=breakdowns.recall(scored),
-        closed_book=breakdowns.closed_book(solver),
-        weak_skills=weakest(cuts.get("shape", {}), pass_rate),
-        weak_kinds=weakest(cuts.get("kind", {}), pass_rate),
-        blame=blame(retrieval, memory),
-        worst_retrieval=worst_retrieval(retrieval) if retrieval else None,
-    )
-    if not (info.reads and breakdowns.is_a_grid([result.labels for result in scored])):
-        return summary
-    groups = by_label(scored, "target_tokens")
-    by_length = {length: _at_length(groups[length]) for length in sorted(groups)}
-    return replace(summary, by_length=by_length, heatmaps=breakdowns.heatmaps(scored, info))
+    summary.breakdowns = breakdowns.scores(solver)
+    summary.recall, summary.closed_book = breakdowns.recall(scored), closed_book(solver)
+    if memory := memory_of(solver):
+        summary.memory, told = memory, (each for each in scored if each.labels.told_in_turns)
+        summary.breakdowns["age"] = {band.name: band.score for band in memory.curve}
+        summary.breakdowns["kind"] = rates_by(told, "category")
+    if info.retriever:
+        summary.retrieval = breakdowns.retrieval(scored, answers=info.answers)
+        summary.findings = list(doubts_on_retrieval(scored, info))
+    if info.reads and breakdowns.is_a_grid([result.labels for result in scored]):
+        summary.by_length = _by_length(scored)
+        summary.heatmaps = list(breakdowns.heatmaps(scored, info))
+
+
+def _add_figures_of_fixed_cases(
+    summary: SolverSummary, solver: SolverResults, run: Results, definition: str
+) -> None:
+    """Those that need every length to have been asked alike."""
+    scored = solver.scored
+    if "placement" in summary.breakdowns:
+        summary.placement = best_placement(scored)
+    if run.decide_by_skill and scored:
+        rows = rows_of([result.labels for result in scored], by_skill=True)
+        summary.by_row = {row: rate(same) for row, same in in_rows(scored, rows).items()}
+    if not summary.by_length:
+        return
+    scores = {n: each.score for n, each in summary.by_length.items() if each.score is not None}
+    weakest = dict(scores)
+    for row, each in summary.by_row.items():
+        if row.length in scores and each.score is not None:
+            weakest[row.length] = min(weakest[row.length], each.score)
+    summary.effective_lengths = breakdowns.effective_lengths(weakest, run.pass_rate)
+    summary.effective_length = summary.effective_lengths[definition]
+    summary.averages = breakdowns.averages(scores) if scores else {}
+    summary.by_depth = rates_by(scored, "target_depth")
+    if not summary.memory:  # A conversation's pattern is its forgetting curve.
+        summary.findings += findings_of(scored, solver.info)
+
+
+def _add_search(summary: SolverSummary, solver: SolverResults, pass_rate: float) -> None:
+    assert solver.search
+    rungs, by_length = rungs_of(solver), _by_length(solver.scored)
+    climb, measured = Climb(rungs, pass_rate), [rung for rung in rungs if rung.rate.n_measured]
+    found = climb.found(fits_the_window=len(rungs) == len(solver.search.lengths))
+    summary.search = asdict(found) | {
+        "rungs": [
+            {
+                "length": rung.length,
+                "n_passed": rung.rate.n_passed,
+                "n_total": rung.rate.n_scored,
+                "rounds": rung.rounds,
+                "verdict": climb.verdict(rung),
+                "interval": rung.rate.interval,
+                "cost_per_1000_usd": by_length[rung.length].cost_per_1000_usd,
+                "latency_ms_median": by_length[rung.length].latency_ms_median,
+            }
+            for rung in measured
+        ],
+        "tokens": sum(r.labels.target_tokens or 0 for r in solver.results if not r.reply.failure),
+        "grid_tokens": GRID_CASES * sum(rung.length for rung in rungs),
+        "grid_cost_usd": solver.search.grid_cost_usd,
+    }
+    summary.rung_rates = {rung.length: rung.rate for rung in measured}
+    summary.effective_length, summary.passed = found.effective_length, bool(found.effective_length)
+    summary.interval = None  # The cases were chosen by their results.
+
+
+def _by_length(results: list[Result]) -> dict[int, AtLength]:
+    return {
+        length: AtLength(
+            **vars(rate(same)),
+            cost_per_1000_usd=costs.per_1000(same),
+            latency_ms_median=costs.latency_ms(same),
+        )
+        for length, same in sorted(by_label(results, "target_tokens").items())
+    }
 
 
 def _needs_a_document(solver: SolverResults) -> bool:
@@ -280,16 +244,3 @@ def _needs_a_document(solver: SolverResults) -> bool:
     failures = {result.reply.failure for result in solver.results}
     is_closed_book = not solver.info.reads and any(r.labels.own_question for r in solver.results)
     return is_closed_book and solver.info.kind != "model" and failures - {"skipped"} == {"error"}
-
-
-def _unmeasured(results: list[Result]) -> list[Unmeasured]:
-    groups = grouped((r for r in results if not r.measured), lambda r: r.verdict.outcome)
-    return [Unmeasured(name, len(same), same[0].verdict.reason) for name, same in groups.items()]
-
-
-def _at_length(results: list[Result]) -> AtLength:
-    return AtLength(
-        **vars(rate(results)),
-        cost_per_1000_usd=costs.per_1000(costs.in_use(results)),
-        latency_ms_median=costs.median_latency_ms(results),
-    )

@@ -2,15 +2,15 @@
 
 import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec import structs
 
 from needlework.analysis.choices import Choice
-from needlework.analysis.results import Result, Results
-from needlework.analysis.summary import SolverSummary
-from needlework.judging import Judgement
+from needlework.analysis.contest import Contest
+from needlework.analysis.results import Result, Results, SolverResults
+from needlework.analysis.search import Climb, rungs_of
 from needlework.wording import dollars, several
 
 _SETTLE = " Have a strong model judge them: "
@@ -27,35 +27,27 @@ class JudgeSummary:
     judged_itself: bool
 
 
-def n_uncertain(results: Results) -> int:
-    return sum(not result.verdict.certain for solver in results.solvers for result in solver.scored)
+def n_uncertain(solvers: Iterable[SolverResults]) -> int:
+    return sum(not result.verdict.certain for solver in solvers for result in solver.scored)
 
 
-def if_uncertain_are(results: Results, *, correct: bool) -> Results:
-    """The results with every uncertain verdict turned one way."""
+def allowed_for(results: Results, choices: list[Choice]) -> tuple[list[Choice], str]:
+    """The choices, and the doubt that uncertain verdicts cast on the result, if any.
 
-    def turned(result: Result) -> Result:
-        if result.verdict.certain or bool(result.verdict.score) == correct:
-            return result
-        outcome = "correct" if correct else "wrong_value"
-        return structs.replace(result, verdict=replace(result.verdict, outcome=outcome))
-
-    solvers = [structs.replace(s, results=list(map(turned, s.results))) for s in results.solvers]
-    return structs.replace(results, solvers=solvers)
-
-
-def holding_either_way(choices: Sequence[Choice], *extremes: Sequence[Choice]) -> list[Choice]:
-    """A choice stays sure only if it is the same, and sure, at both extremes."""
-
-    def pick(choice: Choice) -> object:
-        return choice.cheapest or set(choice.passing)  # With no prices, none is the cheapest.
-
-    return [
+    A choice stays sure only if it is the same, and sure, whichever way they all go.
+    """
+    if not (count := n_uncertain(results.solvers)):
+        return choices, ""
+    (worst, if_wrong), (best, if_right) = (_decided(results, correct=way) for way in (False, True))
+    held = [
         choice
-        if not choice.sure or all(o.sure and pick(o) == pick(choice) for o in others)
+        if not choice.sure or all(each.sure and each.pick == choice.pick for each in extremes)
         else replace(choice, sure=False, how_sure="uncertain verdicts")
-        for choice, *others in zip(choices, *extremes, strict=True)
+        for choice, *extremes in zip(choices, if_wrong, if_right, strict=True)
     ]
+    if worst == best and held == choices:
+        return choices, ""
+    return held, sentence(count, command_to_settle(results), could_turn=worst != best)
 
 
 def sentence(count: int, command: str, *, could_turn: bool) -> str:
@@ -78,14 +70,9 @@ def notes_on(results: Results, judges: Sequence[JudgeSummary]) -> Iterator[str]:
             f"{judge.name} judged {several(judge.n_judged, 'reply')}{failed}. The cost of that is "
             f"{dollars(judge.cost_usd)}, and is no part of any solver's.{itself}"
         )
-    if count := n_uncertain(results):
+    if count := n_uncertain(results.solvers):
         replies = several(count, "reply")
         yield f"The verdict on {replies} is uncertain, and counts as the rules guessed."
-
-
-def judge_was_cut_short(solvers: Sequence[SolverSummary]) -> bool:
-    judgements = (result.judgement for solver in solvers for result in solver.results)
-    return any(each and each.reply.failure == "skipped" for each in judgements)
 
 
 def command_to_settle(results: Results) -> str:
@@ -96,17 +83,33 @@ def command_to_settle(results: Results) -> str:
     return shlex.join(["needlework", "report", *map(str, results.folders), "--judge", "MODEL"])
 
 
-def judges_of(results: Results) -> list[JudgeSummary]:
-    by_name: dict[str, list[tuple[Judgement, bool]]] = {}
-    for solver in results.solvers:
-        for judgement in filter(None, (result.judgement for result in solver.results)):
-            by_name.setdefault(judgement.name, []).append((judgement, judgement.is_by(solver.info)))
-    summaries = []
-    for name, given in by_name.items():
+def judges_of(results: Results) -> Iterator[JudgeSummary]:
+    every = [(r.judgement, s.info) for s in results.solvers for r in s.results if r.judgement]
+    for name in dict.fromkeys(judgement.name for judgement, _ in every):
+        given = [(judgement, solver) for judgement, solver in every if judgement.name == name]
         replies = {each.request: each.reply for each, _ in given}.values()
         costs = [reply.cost_usd for reply in replies if not reply.failure]
         n_failed = sum(each.correct is None for each, _ in given)
         cost = None if None in costs else math.fsum(filter(None, costs))
-        itself = any(is_own for _, is_own in given)
-        summaries.append(JudgeSummary(name, len(given) - n_failed, n_failed, cost, itself))
-    return summaries
+        itself = any(each.is_by(solver) for each, solver in given)
+        yield JudgeSummary(name, len(given) - n_failed, n_failed, cost, itself)
+
+
+def _decided(results: Results, *, correct: bool) -> tuple[list[object], list[Choice]]:
+    """With every uncertain verdict turned one way: all that a user acts on, and the choices."""
+
+    def turned(result: Result) -> Result:
+        if result.verdict.certain or bool(result.verdict.score) == correct:
+            return result
+        outcome = "correct" if correct else "wrong_value"
+        return structs.replace(result, verdict=replace(result.verdict, outcome=outcome))
+
+    solvers = [structs.replace(s, results=list(map(turned, s.results))) for s in results.solvers]
+    choices = Contest.of(structs.replace(results, solvers=solvers)).choices()
+    decided: list[object] = [(choice.cheapest, choice.passing) for choice in choices]
+    for solver in (each for each in solvers if not (each.info.control or each.choosing)):
+        if solver.search:
+            decided.append(Climb(rungs_of(solver), results.pass_rate).found().effective_length)
+        elif scores := [result.verdict.score for result in solver.scored]:
+            decided.append(sum(scores) / len(scores) >= results.pass_rate)
+    return decided, choices

@@ -7,10 +7,8 @@ from msgspec.structs import replace
 
 from builder.support.errors import UserError
 from needlework.analysis.folders import (
-    earlier_results,
     earlier_series,
     folder_results,
-    latest_results,
     latest_series,
     reported_solver_runs,
     same_test,
@@ -38,8 +36,9 @@ def read_pair(before: Path, after: Path) -> tuple[Results, Results]:
     """The two sides of a comparison. One folder alone gives its last two series."""
     if before.resolve() == after.resolve():
         folder = opened(after)
-        return earlier_results(folder), latest_results(folder)
-    later = _read(after, latest_results)
+        then, now = earlier_series(folder), latest_series(folder)
+        return folder_results(folder, then), folder_results(folder, now)
+    later = _read(after, lambda folder: folder_results(folder, latest_series(folder)))
     _refuse_if_empty(later, after)
     earlier, later = _recognised([read_runs([before]), later])
     return earlier, later

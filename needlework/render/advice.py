@@ -1,30 +1,34 @@
 """What to do next: what to fix first in each solver, and the one command to type."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from builder.spec.quantities import short
-from needlework.analysis.conclusions import lacks_consent, was_capped
+from needlework.analysis.choices import Row
+from needlework.analysis.conclusions import stopped_by
 from needlework.analysis.rates import Rate, counted
 from needlework.analysis.report import Report
 from needlework.analysis.summary import SolverSummary
+from needlework.records import CAPPED, NO_CONSENT
 from needlework.render import filters, glossary
 from needlework.render.tables import Cell, with_badges
 from needlework.wording import listed, several
 
+_Key = TypeVar("_Key")
 _MOST_NAMED = 3
+_LEAST_GAP = 0.1  # between the ends of an axis of retrieval, for it to be worth naming
 _MEMORY_MISSES = {
     "stale": "Fix how it updates first: {} gave a value that had been replaced or withdrawn.",
     "lost": "Fix what it keeps first: in {}, the fact was lost.",
     "never_said": "Fix its guessing first: {} were about something that was never said.",
 }
 _WORST_RETRIEVAL = {
-    "wording": "with {} questions ({}), so try --retriever hybrid, or --rerank",
-    "collection": "among {:,} documents ({}), so try a higher --top-k with --rerank",
-    "length": "in documents of {} tokens ({}), so try another --chunk-size, or --overlap",
+    "by_wording": "with {} questions ({}), so try --retriever hybrid, or --rerank",
+    "by_collection": "among {:,} documents ({}), so try a higher --top-k with --rerank",
+    "by_length": "in documents of {} tokens ({}), so try another --chunk-size, or --overlap",
 }
 _A_MODEL = ["-m", "anthropic/claude-haiku-4-5"]
 
@@ -42,11 +46,11 @@ def advice(report: Report) -> Iterator[Cell]:
         passes = solver.passed and (
             solver.control or all(solver.name in choice.passing for choice in report.choices)
         )
-        said = (not passes and (_on_stages(solver) or _on_memory(solver))) or _on_skills(solver)
-        if said:
+        to_fix = not passes and (_on_stages(solver) or _on_memory(solver))
+        if said := to_fix or _on_skills(solver, report.pass_rate):
             text, cases = said
-            if solver.weak_kinds:
-                text += f" The weakest kinds of fact: {_with_counts(solver.weak_kinds)}."
+            if kinds := _weakest(solver.breakdowns.get("kind", {}), report.pass_rate):
+                text += f" The weakest kinds of fact: {_with_counts(kinds)}."
             cases = {"solver": badge.letter, "outcome": filters.ANY_MISS, **cases}
             yield Cell(text, badge=badge, cases=cases)
 
@@ -54,13 +58,9 @@ def advice(report: Report) -> Iterator[Cell]:
 def patterns(report: Report) -> Iterator[Cell]:
     """Not for a run that is unfinished, in which the hardest cases may be the missing ones."""
     for solver, badge in with_badges(report):
-        found = solver.blame
         if solver.complete and not badge.is_aside:
-            opening = (
-                "In retrieval, which matters less here. "
-                if found and found.is_the_models and solver.retrieval
-                else ""
-            )
+            is_minor = solver.retrieval and _is_the_models_fault(solver)
+            opening = "In retrieval, which matters less here. " if is_minor else ""
             yield from (Cell(f"{opening}{each}", badge=badge) for each in solver.findings)
 
 
@@ -68,14 +68,13 @@ def next_step(report: Report) -> Step:
     solvers = report.solvers
     unfinished = [solver for solver in solvers if not solver.complete]
     rivals = [solver for solver in solvers if not solver.control and solver.info.answers]
-    command = (unfinished or rivals or solvers)[0].info.command_to_resume(
-        yes=lacks_consent(solvers)
-    )
+    lacks_consent = stopped_by(NO_CONSENT, solvers)
+    command = (unfinished or rivals or solvers)[0].info.command_to_resume(yes=lacks_consent)
     can_ask_again = command[1:2] in (["run"], ["choose"], ["limit"])
     if unfinished and can_ask_again:
-        if lacks_consent(solvers):
+        if lacks_consent:
             why = "This goes on, whatever it costs. To set a limit, give --max-cost USD for --yes:"
-        elif was_capped(solvers):
+        elif stopped_by(CAPPED, solvers):
             why = "Raise --max-cost in this command to go on. What is paid for is kept:"
         else:
             why = "This finishes the run once the cause is fixed, and reuses what is paid for:"
@@ -92,17 +91,13 @@ def next_step(report: Report) -> Step:
         if can_ask_again:
             return Step("To be sure, add questions to your file and run:", shlex.join(command))
     elif is_doubtful and report.scope.has_one_task and report.method != "choose":
-        why = (
-            "To be sure, give the same task and solvers to needlework.choose(), or to the command:"
-        )
+        why = "To be sure, give the same task and solvers to needlework.choose(), or this command:"
         return Step(why, "needlework choose --help")
     folders = [str(folder) for folder in report.scope.folders]
     is_met = report.exit_status == 0 or (report.choices and all(c.passing for c in report.choices))
     if is_met and command[1:2] == ["run"] and len(folders) == 1:
-        again, compare = (
-            [*(word for word in command if word != "--no-fresh"), "--fresh"],
-            ["needlework", "compare", *folders],
-        )
+        again = [*(word for word in command if word != "--no-fresh"), "--fresh"]
+        compare = ["needlework", "compare", *folders]
         return Step("To catch a drop later on:", f"{shlex.join(again)} && {shlex.join(compare)}")
     misses = [result for solver in rivals for result in solver.results if not result.verdict.score]
     if misses and len(folders) == 1:
@@ -115,34 +110,42 @@ def next_step(report: Report) -> Step:
     return Step("To see what else can be tested:", "needlework tasks")
 
 
+def _is_the_models_fault(solver: SolverSummary) -> bool:
+    """Whether more of its misses had their evidence than lacked it."""
+    return solver.crossed[True, False] > solver.crossed[False, False]
+
+
 def _on_stages(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
-    found = solver.blame
-    if not (found and found.n_misses):
+    n_with, n_without = solver.crossed[True, False], solver.crossed[False, False]
+    if not (n_with or n_without):
         return None
-    stage, passed_on = ("retrieval", "retrieved") if solver.retrieval else ("the memory", "kept")
-    misses = several(solver.n_total - solver.n_unmeasured - solver.n_passed, "miss")
+    stage, model = ("retrieval", "generation") if solver.retrieval else ("the memory", "the model")
+    n_measured, word = solver.crossed.total(), glossary.handed_on(solver.info)
+    misses = several(n_measured - solver.n_passed, "miss")
     was = "was probably" if glossary.is_approximate(solver.info.memory) else "was"
-    if found.is_the_models:
+    if _is_the_models_fault(solver):
         return (
-            f"Fix {'generation' if solver.retrieval else 'the model'} first: in "
-            f"{found.n_in_the_model:,} of {misses} the evidence {was} {passed_on}, and the answer "
-            "was still wrong. Try another model or prompt.",
-            {"evidence": "yes"},
-        )
-    text = (
-        f"Fix {stage} first: in {found.n_before_the_model:,} of {misses} the evidence {was} not "
-        f"{passed_on}."
-    )
-    if not solver.info.answers:
-        text = (
-            f"Fix {stage}: the evidence was not {passed_on} in {found.n_misses:,} of "
-            f"{several(solver.n_total - solver.n_unmeasured, 'case')}."
-        )
-    if worst := solver.worst_retrieval:
-        axis, value, rate = worst
-        value = short(value) if axis == "length" else value
-        text += f" It does worst {_WORST_RETRIEVAL[axis].format(value, counted(rate))}."
-    return text, {"evidence": "no"}
+            f"Fix {model} first: in {n_with:,} of {misses} the evidence {was} {word}, and the "
+            "answer was still wrong. Try another model or prompt."
+        ), {"evidence": "yes"}
+    if solver.info.answers:
+        text = f"Fix {stage} first: in {n_without:,} of {misses} the evidence {was} not {word}."
+    else:
+        cases = several(n_measured, "case")
+        text = f"Fix {stage}: the evidence was not {word} in {n_without:,} of {cases}."
+    return text + _on_worst_retrieval(solver.retrieval or {}), {"evidence": "no"}
+
+
+def _on_worst_retrieval(retrieval: Mapping[str, Any]) -> str:
+    """Along the axis on which it differs most."""
+    gaps = {}
+    for axis, words in _WORST_RETRIEVAL.items():
+        rates = retrieval.get(axis, {})
+        if scores := {value: r.score for value, r in rates.items() if r.score is not None}:
+            worst = min(scores, key=scores.__getitem__)
+            at = words.format(short(worst) if axis == "by_length" else worst, counted(rates[worst]))
+            gaps[f" It does worst {at}."] = max(scores.values()) - scores[worst]
+    return max(gaps, key=gaps.__getitem__) if max(gaps.values(), default=0) >= _LEAST_GAP else ""
 
 
 def _on_memory(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
@@ -154,22 +157,26 @@ def _on_memory(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
     return _MEMORY_MISSES[kind].format(share), {"outcome": filters.MEMORY_MISSES[kind]}
 
 
-def _on_skills(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
-    skills = solver.breakdowns.get("shape", {})
-    if under := solver.weak_skills:
-        noun = "skills" if len(under) > 1 else "skill"
-        # Where the choice is by skill, a row is a category at a length.
-        facet = "shape" if under.keys() <= skills.keys() else "category"
-        named = list(under)[:_MOST_NAMED]
-        names = dict.fromkeys(re.split(r" (?:at|among) \d", name)[0] for name in named)
-        cases = {facet: " or ".join(names), **filters.SCORED}
-        return f"Weakest {noun}: {_with_counts(under)}.", cases
-    if skills and all(rate.n_scored for rate in skills.values()):
+def _on_skills(solver: SolverSummary, pass_rate: float) -> tuple[str, dict[str, str]] | None:
+    shapes = solver.breakdowns.get("shape", {})
+    # Where the choice is by skill, a row is a category at a length.
+    rows = solver.by_row or {Row(skill=name): rate for name, rate in shapes.items()}
+    if under := _weakest(rows, pass_rate):
+        names = dict.fromkeys(str(row.skill) for row in list(under)[:_MOST_NAMED])
+        cases = {"category" if solver.by_row else "shape": " or ".join(names), **filters.SCORED}
+        return f"Weakest {'skills' if len(under) > 1 else 'skill'}: {_with_counts(under)}.", cases
+    if shapes and all(rate.n_scored for rate in shapes.values()):
         return "No skill is under the threshold.", {"outcome": ""}
     return None
 
 
-def _with_counts(rates: Mapping[str, Rate]) -> str:
+def _weakest(rates: Mapping[_Key, Rate], pass_rate: float) -> dict[_Key, Rate]:
+    """Those that were measured and are under the pass rate, the lowest first."""
+    under = {key: r for key, r in rates.items() if r.score is not None and r.score < pass_rate}
+    return dict(sorted(under.items(), key=lambda item: item[1].score or 0))
+
+
+def _with_counts(rates: Mapping[_Key, Rate]) -> str:
     named = [f"{name} ({counted(rate)} right)" for name, rate in rates.items()]
     if rest := named[_MOST_NAMED:]:
         named[_MOST_NAMED:] = [f"{len(rest)} more under the threshold"]

@@ -2,10 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import TypeAlias
-
-from msgspec.structs import replace
 
 from builder import shapes
 from builder.spec.quantities import short
@@ -18,19 +16,17 @@ from needlework.wording import dollars, percent
 
 # A solver's cells, by the name of their row. Their filters lack the solver.
 Column: TypeAlias = Callable[[SolverSummary], dict[str, Cell]]
+Meaning: TypeAlias = Callable[[str], str | None]  # of a row's name
+Lines: TypeAlias = tuple[list[Cell], list[list[Cell]]]  # a header and its rows
 _MOST_QUESTIONS = 10
-_RIGHT, _WRONG = {"outcome": "correct"}, {"outcome": filters.ANY_MISS}
-_REACHED, _LOST = {"evidence": "yes"}, {"evidence": "no"}
-_CROSSED = {
-    "retrieved_and_correct": ("retrieved, answered right", _REACHED | _RIGHT),
-    "retrieved_but_wrong": ("retrieved, answered wrong", _REACHED | _WRONG),
-    "missed_and_wrong": ("not retrieved, answered wrong", _LOST | _WRONG),
-    "correct_without_needle": ("right without the needle", _LOST | _RIGHT),
-    "kept_and_correct": ("kept, answered right", _REACHED | _RIGHT),
-    "kept_but_wrong": ("kept, answered wrong", _REACHED | _WRONG),
-    "dropped_and_wrong": ("not kept, answered wrong", _LOST | _WRONG),
-    "dropped_but_correct": ("not kept, yet answered right", _LOST | _RIGHT),
+_STAGES = {
+    (True, True): "{}, answered right",
+    (True, False): "{}, answered wrong",
+    (False, False): "not {}, answered wrong",
+    (False, True): "not {}, yet answered right",
+    (None, False): "never said or not known, answered wrong",
 }
+_EVIDENCE = {True: "yes", False: "no", None: "unknown"}
 _MEMORY_MISSES = {
     "stale": "stale: a replaced or withdrawn value",
     "lost": "lost: any other miss of a fact",
@@ -49,21 +45,11 @@ _RETRIEVAL_AXES: list[tuple[str, str, Callable[..., str], str]] = [
 ]
 
 
-def breakdowns(report: Report) -> Iterator[Table]:
-    tables = _Tables(report)
-    every = [
-        tables.stages(),
-        tables.retrieval(),
-        tables.memory(),
-        tables.ages(),
-        tables.skills(),
-        tables.kinds(),
-        tables.settings(),
-        tables.variants(),
-        tables.placements(),
-        tables.sets(),
-    ]
-    return (table for table in every if table.rows)
+def breakdowns(report: Report) -> list[Table]:
+    each = _Tables(report)
+    by_stage = [each.stages(), each.retrieval(), each.memory(), each.ages()]
+    by_label = [each.skills(), each.kinds(), each.settings(), each.variants(), each.placements()]
+    return list(filter(None, [*by_stage, *by_label, each.sets()]))
 
 
 def by_depth(report: Report) -> Table:
@@ -79,6 +65,7 @@ class _Tables:
     def __init__(self, report: Report) -> None:
         self._solvers = with_badges(report)
         self._pass_rate = report.pass_rate
+        # If so, each skill has a row for each length, in the table by length.
         self._by_skill = any(choice.skill for choice in report.choices)
         self._is_memory = any(solver.memory for solver in report.solvers)
         self._shapes = {name: shapes.traits(name) for name in report.scope.shapes}
@@ -86,103 +73,88 @@ class _Tables:
         for traits in self._shapes.values():
             self._terms |= traits.terms
 
-    def skills(self) -> Table:
+    def skills(self) -> Table | None:
         skills = {name: traits.skill for name, traits in self._shapes.items()}
-        table = self._cut("shape", "Skill", skills)
-        if self._by_skill:  # Each has a row for each length, in the table by length.
-            return replace(table, rows=[])
+        header, rows = self._cut("shape", "Skill", skills.get)
         scores: dict[str, list[float]] = {}
-        for solver, _ in self._solvers:
+        for solver in (solver for solver, _ in self._solvers if not solver.control):
             for name, rate in solver.breakdowns.get("shape", {}).items():
-                if rate.score is not None and not solver.control:
+                if rate.score is not None:
                     scores.setdefault(name, []).append(rate.score)
-        rows = sorted(table.lines[1:], key=lambda row: sorted(scores.get(row[0].text, [1])))
+        rows.sort(key=lambda row: sorted(scores.get(row[0].text, [1])))
         about = "Each skill is one shape of case" + (", the weakest first." if scores else ".")
-        terms = {"Key": glossary.TERMS["Key"]}
-        return replace(table, rows=rows, title="By skill", about=about, terms=terms)
+        table = Table(header, rows, "By skill", about, glossary.terms("Key"))
+        return None if self._by_skill else table
 
-    def kinds(self) -> Table:
+    def kinds(self) -> Table | None:
         meanings = glossary.KINDS_OF_FACT if self._is_memory else glossary.TIERS
-        table = self._cut("category", "Kind", meanings)
+        header, rows = self._cut("category", "Kind", meanings.get)
         # In most tasks the kinds are the shapes, which have a table of their own.
-        kinds = {line[0].text for line in table.lines[1:]}
-        if len(kinds) < 2 or self._by_skill or kinds == self._shapes.keys():
-            return replace(table, rows=[])
-        if any(solver.own_questions for solver, _ in self._solvers):
-            return self._hardest(table)
-        return replace(
-            table, title=f"Right answers by kind of {'fact' if self._is_memory else 'case'}"
-        )
-
-    def _hardest(self, by_question: Table) -> Table:
+        if len(rows) < 2 or self._by_skill or {row[0].text for row in rows} == self._shapes.keys():
+            return None
+        if not any(solver.own_questions for solver, _ in self._solvers):
+            what = "fact" if self._is_memory else "case"
+            return Table(header, rows, f"Right answers by kind of {what}")
         misses: Counter[str] = Counter()
         for solver in (solver for solver, badge in self._solvers if not badge.is_aside):
             for name, rate in solver.breakdowns.get("category", {}).items():
                 misses[name] += rate.n_scored - rate.n_passed
-        header, *rows = by_question.lines
         rows = sorted((r for r in rows if misses[r[0].text]), key=lambda r: -misses[r[0].text])
         title = f"The questions that were missed most, of {len(rows):,} with a miss"
         return Table(["Question", *header[1:]], rows[:_MOST_QUESTIONS], title, in_terminal=False)
 
     def settings(self) -> Table:
-        table = self._cut("difficulty", "Skill and setting", {})
-        used = {name for line in table.lines for name in re.findall(r"(\w+)=", line[0].text)}
+        header, rows = self._cut("difficulty", "Skill and setting")
+        used = {name for row in rows for name in re.findall(r"(\w+)=", row[0].text)}
         terms = {name: text for name, text in self._terms.items() if name in used}
         about = "A setting makes a skill easier or harder. These samples are small."
-        return replace(table, title="By setting", about=about, terms=terms, in_terminal=False)
+        return Table(header, rows, "By setting", about, terms, in_terminal=False)
 
     def variants(self) -> Table:
-        header, *rows = self._cut("variant", "Variant", {}).lines
-        terms = {}
-        for row in rows:
-            name, is_control, _ = row[0].text.rpartition(": ")[2].partition(" (control)")
-            row[0] = replace(row[0], note=self._terms.get(name, ""))
-            if is_control:
-                terms["Control"] = glossary.TERMS["Control"]
+        def meaning(name: str) -> str | None:
+            return self._terms.get(name.rpartition(": ")[2].removesuffix(" (control)"))
+
+        header, rows = self._cut("variant", "Variant", meaning)
+        terms = glossary.terms("Control") if any("(control)" in r[0].text for r in rows) else {}
         return Table(header, rows, "By variant", "Right answers, by how a case was asked.", terms)
 
     def placements(self) -> Table:
         about = "Where the instruction stood. 0% is the start of that text, and 100% its end."
-        return replace(self._cut("placement", "Place", {}), title="By place", about=about)
+        return Table(*self._cut("placement", "Place"), "By place", about)
 
     def ages(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
-            bands = solver.memory.curve if solver.memory else []
-            return {f"{b.name} tokens ago": self._rated(b.score, {"age": b.name}) for b in bands}
+            rates = solver.breakdowns.get("age", {})
+            return {f"{age} tokens ago": self._rated(r, {"age": age}) for age, r in rates.items()}
 
         about = "The score by how much had been said between a fact and the question about it."
-        return replace(
-            self._across("Said", column, sort=True), title="Forgetting curve", about=about
-        )
+        return Table(*self._across("Said", column, sort=True), "Forgetting curve", about)
 
     def depths(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
             rates = solver.by_depth if answers(solver) and len(solver.by_depth) > 1 else {}
             return {f"{d:g}%": self._rated(r, {"depth": f"{d:g}%"}) for d, r in rates.items()}
 
-        table = self._across("Depth", column, sort=True)
-        return replace(table, title="By depth", about="Right answers, over all the lengths.")
+        about = "Right answers, over all the lengths."
+        return Table(*self._across("Depth", column, sort=True), "By depth", about)
 
     def stages(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
-            crossed = solver.retrieval["crossed"] if solver.retrieval else None
-            crossed = solver.memory.crossed if solver.memory else crossed
-            cells = {
-                _CROSSED[name][0]: Cell(f"{n:,}", cases=_CROSSED[name][1] | filters.SCORED)
-                for name, n in (crossed or {}).items()
-            }
-            n_missed = solver.n_total - solver.n_unmeasured - solver.n_passed
-            if crossed and solver.blame and (rest := n_missed - solver.blame.n_misses):
-                cases = {"evidence": "unknown", **_WRONG, **filters.SCORED}
-                cells["never said or not known, answered wrong"] = Cell(f"{rest:,}", cases=cases)
+            word, cells = glossary.handed_on(solver.info), {}
+            for (reached, is_right), title in _STAGES.items():
+                count = solver.crossed[reached, is_right]
+                outcome = "correct" if is_right else filters.ANY_MISS
+                cases = {"evidence": _EVIDENCE[reached], "outcome": outcome, **filters.SCORED}
+                if word and solver.info.answers and (count or reached is not None):
+                    cells[title.format(word)] = Cell(f"{count:,}", cases=cases)
             return cells
 
         about = "How many cases had their evidence handed to the model, and what it made of them."
         terms = {} if self._is_memory else _RETRIEVAL_TERMS
         if any(glossary.is_approximate(solver.info.memory) for solver, _ in self._solvers):
             terms = {"Kept": "for a summary, an estimate: the answer's value stands in it"}
-        table = self._across("The evidence was", column)
-        return replace(table, title="Which stage loses the answer", about=about, terms=terms)
+        header, rows = self._across("The evidence was", column)
+        return Table(header, rows, "Which stage loses the answer", about, terms)
 
     def retrieval(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
@@ -207,8 +179,7 @@ class _Tables:
             "top_k": "how many passages are retrieved",
             "Paraphrase": "a question in other words than the needle's; a literal one uses them",
         }
-        table = self._across("Cases", column)
-        return replace(table, title="Needle retrieved", about=about, terms=terms)
+        return Table(*self._across("Cases", column), "Needle retrieved", about, terms)
 
     def memory(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
@@ -228,7 +199,7 @@ class _Tables:
                 cells["cost before the questions"] = Cell(spent)
             return cells
 
-        return replace(self._across("Memory", column), title="What was remembered")
+        return Table(*self._across("Memory", column), "What was remembered")
 
     def sets(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
@@ -244,10 +215,10 @@ class _Tables:
             "Precision": "the share of the parts given that were right",
             "Depth": glossary.TERMS["Depth"],
         }
-        table = self._across("Measure", column)
-        return replace(table, title="Answers with several parts", terms=terms, in_terminal=False)
+        header, rows = self._across("Measure", column)
+        return Table(header, rows, "Answers with several parts", terms=terms, in_terminal=False)
 
-    def _cut(self, facet: str, heading: str, meanings: Mapping[str, str]) -> Table:
+    def _cut(self, facet: str, heading: str, meaning: Meaning | None = None) -> Lines:
         # Control cases have rows of their own among the variants, and are in no other.
         scored = {} if facet == "variant" else filters.SCORED
 
@@ -255,15 +226,14 @@ class _Tables:
             rates = solver.breakdowns.get(facet, {}) if answers(solver) else {}
             return {n: rated(r, self._pass_rate, {facet: n, **scored}) for n, r in rates.items()}
 
-        header, *rows = self._across(heading, column, sort=True).lines
-        for row in rows:
-            row[0] = replace(row[0], note=meanings.get(row[0].text, ""))
-        return Table(header, rows)
+        return self._across(heading, column, meaning, sort=True)
 
     def _rated(self, rate: Rate, cases: Filter) -> Cell:
         return rated(rate, self._pass_rate, {**cases, **filters.SCORED})
 
-    def _across(self, heading: str, column: Column, *, sort: bool = False) -> Table:
+    def _across(
+        self, heading: str, column: Column, meaning: Meaning | None = None, *, sort: bool = False
+    ) -> Lines:
         columns = [(badge, cells) for solver, badge in self._solvers if (cells := column(solver))]
         names: list[str] = []
         for _, cells in columns:  # A row that only some have keeps its place among the others.
@@ -276,5 +246,5 @@ class _Tables:
         for name in glossary.in_order(names) if sort else names:
             cases = next(cells[name].cases for _, cells in columns if name in cells)
             row = [of_solver(cells.get(name, Cell("-")), badge) for badge, cells in columns]
-            rows.append([Cell(name, cases=cases), *row])
-        return Table([heading, *(named(badge) for badge, _ in columns)], rows)
+            rows.append([Cell(name, (meaning and meaning(name)) or "", cases=cases), *row])
+        return [Cell(heading), *(named(badge) for badge, _ in columns)], rows

@@ -2,32 +2,25 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from builder import shapes
 from builder.spec.quantities import short
+from needlework import wording
 from needlework.analysis import conclusions, decision, uncertain
 from needlework.analysis.choices import Choice
-from needlework.analysis.rates import counted
+from needlework.analysis.rates import counted, grouped
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import NOT_MEASURED
 from needlework.analysis.summary import SolverSummary
 from needlework.render import filters, glossary, limits, overview
 from needlework.render.advice import Step, advice, next_step
 from needlework.render.tables import Badge, Cell, Table, badges_of
-from needlework.wording import (
-    clipped,
-    exact_percent,
-    listed,
-    percent,
-    price,
-    seconds,
-    several,
-    span,
-)
+from needlework.wording import clipped, listed, percent, price, seconds, several, span
 
 _LONGEST_HEADLINE = 120
 _CAUSES_SHOWN = 3
@@ -59,8 +52,6 @@ def briefing(report: Report) -> Briefing:
     else:
         headline = "Only baselines ran, so there is nothing to choose yet."
         remarks.insert(0, conclusions.on_controls_alone(solvers).partition(". ")[2])
-    if any(solver.memory and not solver.memory.answers for solver in solvers):
-        remarks.insert(0, conclusions.WITH_NO_MODEL)
     problems, step = list(map(Cell, report.problems)), next_step(report)
     for judge in (judge for judge in report.judges if judge.judged_itself):
         text = f"{judge.name} judged its own replies, which may flatter it."
@@ -69,16 +60,8 @@ def briefing(report: Report) -> Briefing:
         headline = f"{headline} Not sure: some verdicts are uncertain."
         doubt = uncertain.without_command(report.doubt, step.command)
         problems.insert(0, Cell(doubt, cases={"outcome": filters.UNCERTAIN}))
-    return Briefing(
-        tested=_tested(report),
-        headline=headline,
-        table=table,
-        problems=problems,
-        causes=list(_causes(report)),
-        advice=list(advice(report)),
-        remarks=remarks,
-        step=step,
-    )
+    causes, to_fix = _causes(solvers), list(advice(report))
+    return Briefing(_tested(report), headline, table, problems, causes, to_fix, remarks, step)
 
 
 def _tested(report: Report) -> str:
@@ -106,7 +89,7 @@ def _tested(report: Report) -> str:
         what = shapes.traits(scope.shapes[0] if scope.shapes else None).premise
     text = (
         f"Tested {who} on {cases}. Each case {what}. "
-        f"The threshold to pass is {exact_percent(report.pass_rate)} right."
+        f"The threshold to pass is {wording.exact_percent(report.pass_rate)} right."
     )
     if unasked := [s.name for s in report.solvers if not (s.overall.n_scored or s.complete)]:
         text += f" Not measured: {listed(unasked)}."
@@ -129,10 +112,13 @@ def _headline(report: Report) -> str:
             return "The run is not complete, so there is no decision yet."
         passes = "passes" if all(choice.sure for choice in choices) else "was seen to pass"
         return f"No {noun} {passes}{' at any length tested' if len(choices) > 1 else ''}."
-    if choices[0].collection and len(set(map(_pick, choices))) > 1:
+    if choices[0].collection and len({choice.pick for choice in choices}) > 1:
         return f"Which {noun} to use, if any, depends on the size of the collection."
-    stretches = [(pick, list(same)) for pick, same in itertools.groupby(usable, _pick)]
-    clauses = [pick + _reach(same, first=not n) for n, (pick, same) in enumerate(stretches)]
+    clauses: list[str] = []
+    for pick, same in itertools.groupby(usable, lambda choice: choice.pick):
+        *shorter, last = same
+        reach = f" {'up to' if shorter else 'at'} {short(last.length)}" if last.length else ""
+        clauses.append(pick + reach + (" tokens" if reach and not clauses else ""))
     rest = choices[len(usable) :]
     if any(choice.passing for choice in rest) or len("".join(clauses)) > _LONGEST_HEADLINE:
         return f"Which {noun} to use depends on the {'length' if len(choices) > 1 else 'price'}."
@@ -146,9 +132,9 @@ def _headline(report: Report) -> str:
 
 def _choices(report: Report) -> Table:
     badges = badges_of([solver.info for solver in report.solvers])
-    terms = ("Sure", "Within", "Too close to call", "Cost", "Token")
+    terms = glossary.terms("Sure", "Within", "Too close to call", "Cost", "Token")
     header, rows = (_by_skill if report.choices[0].skill else _by_length)(report, badges)
-    return Table(header, rows, terms={name: glossary.TERMS[name] for name in terms})
+    return Table(header, rows, terms=terms)
 
 
 def _by_skill(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], list[list[Cell]]]:
@@ -162,9 +148,8 @@ def _by_skill(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], l
             cost = ", ".join(filter(None, [cost, _time(choice)]))
             lines[:0] = _right([choice], use.text).plain or "", cost
         note = "\n".join(filter(None, lines))
-        rows.setdefault(skill, [Cell(skill)]).append(
-            replace(use, note=note, plain=f"{use.text}\n{note}")
-        )
+        cell = replace(use, note=note, plain=f"{use.text}\n{note}")
+        rows.setdefault(skill, [Cell(skill)]).append(cell)
     lengths = dict.fromkeys(choice.length for choice in report.choices)
     header = [f"Cheapest that passes{f' at {short(n)}' if n else ''}" for n in lengths]
     return ["Skill", *header], list(rows.values())
@@ -174,12 +159,11 @@ def _by_length(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], 
     """A row for each stretch of lengths with the same answer. Its cost is that at its end."""
     solvers, rows = {solver.name: solver for solver in report.solvers}, []
     choices = sorted(report.choices, key=lambda choice: choice.collection or 0)
-    for _, same in itertools.groupby(
-        choices, lambda c: (c.collection, _pick(c), c.how_sure, c.failing_depths)
-    ):
+    answer = attrgetter("collection", "pick", "how_sure", "failing_depths")
+    for _, same in itertools.groupby(choices, answer):
         stretch = list(same)
         last = stretch[-1]
-        at_end = f" at {_length(last)}" if len(stretch) > 1 else ""
+        at_end = f" at {short(last.length or 0)}" if len(stretch) > 1 else ""
         use, score, cost = _use(last, badges), Cell("-"), Cell("-")
         scores = [(s.score or 0, n) for c in stretch for n, s in c.standings.items() if s.n_scored]
         if last.passing:
@@ -203,7 +187,9 @@ def _use(choice: Choice, badges: Mapping[str, Badge]) -> Cell:
     name = choice.cheapest or choice.free_or_unpriced[0].name
     cases = {"solver": badges[name].letter, **filters.of_row(choice.row)}
     depths = decision.fails_at_depths(choice) if choice.failing_depths else ""
-    note = "\n".join(filter(None, [depths, _others(choice, name)]))
+    others = [s.name for s in choice.free_or_unpriced if not s.free and s.name != name]
+    also = f"Also passing, with no known price: {listed(others)}" if others else ""
+    note = f"{depths}\n{also}".strip()
     return Cell(name, note, f"{name}\n{depths}".strip(), badge=badges[name], cases=cases)
 
 
@@ -230,47 +216,26 @@ def _cost(choice: Choice, solver: SolverSummary, at_end: str) -> Cell:
 
 
 def _time(choice: Choice) -> str:
-    return (
-        "" if choice.latency_ms_median is None else f"{seconds(choice.latency_ms_median)} a reply"
-    )
+    latency = choice.latency_ms_median
+    return "" if latency is None else f"{seconds(latency)} a reply"
 
 
-def _others(choice: Choice, name: str) -> str:
-    unpriced = [each.name for each in choice.free_or_unpriced if not each.free]
-    others = [each for each in unpriced if each != name]
-    return f"Also passing, with no known price: {listed(others)}" if others else ""
-
-
-def _causes(report: Report) -> Iterator[Cell]:
-    """A line for each outcome that was not measured, with the first solver's words."""
+def _causes(solvers: Sequence[SolverSummary]) -> list[Cell]:
+    """A line for each solver and outcome that was not measured, with the first reply's words."""
     lines = []
-    for solver in report.solvers:
-        for each in solver.unmeasured:
+    for solver in solvers:
+        unmeasured = (result for result in solver.results if not result.measured)
+        for outcome, same in grouped(unmeasured, lambda result: result.verdict.outcome).items():
             text = (
-                f"{solver.name}: {each.n_replies:,} of {len(solver.results):,} not measured "
-                f"({each.outcome}). First cause: {clipped(each.reason, 300)}"
+                f"{solver.name}: {len(same):,} of {len(solver.results):,} not measured "
+                f"({outcome}). First cause: {clipped(same[0].verdict.reason, 300)}"
             )
-            lines.append((each.outcome != "error", Cell(text, cases={"outcome": each.outcome})))
-    shown = [cell for _, cell in sorted(lines, key=lambda line: line[0])]
-    yield from shown[:_CAUSES_SHOWN]
-    if rest := shown[_CAUSES_SHOWN:]:
+            lines.append(Cell(text, cases={"outcome": outcome}))
+    lines.sort(key=lambda line: line.cases != {"outcome": "error"})
+    if rest := lines[_CAUSES_SHOWN:]:
         text = f"And {len(rest):,} more like these: see the table of solvers."
-        yield replace(rest[0], text=text, cases={"outcome": filters.UNMEASURED})
-
-
-def _pick(choice: Choice) -> str:
-    return choice.cheapest or " or ".join(sorted(choice.passing))
-
-
-def _reach(stretch: Sequence[Choice], *, first: bool) -> str:
-    if not stretch[0].length:
-        return ""
-    where = "up to" if len(stretch) > 1 else "at"
-    return f" {where} {_length(stretch[-1])}{' tokens' if first else ''}"
-
-
-def _length(choice: Choice) -> str:
-    return short(choice.length or 0)
+        lines[_CAUSES_SHOWN:] = [Cell(text, cases={"outcome": filters.UNMEASURED})]
+    return lines
 
 
 def _from_to(sizes: Sequence[int]) -> str:

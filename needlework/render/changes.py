@@ -12,7 +12,7 @@ from needlework.analysis.drops import ScoreChange, Shift
 from needlework.render import filters
 from needlework.render.advice import Step
 from needlework.render.glossary import TERMS
-from needlework.render.tables import Badge, Cell, Table, badges_of, named
+from needlework.render.tables import Badge, Cell, Filter, Table, badges_of, named
 from needlework.wording import clipped, dollars, listed, p_value, percent, seconds, several
 
 _TERMS = {
@@ -29,7 +29,7 @@ _VERDICTS = {
 
 
 def badges(comparison: Comparison) -> dict[str, Badge]:
-    return badges_of([later.info for _, later in comparison.pairs])
+    return badges_of([change.later.info for change in comparison.solvers])
 
 
 def tested(comparison: Comparison) -> str:
@@ -41,18 +41,18 @@ def tested(comparison: Comparison) -> str:
 
 
 def sensitivity(comparison: Comparison) -> str:
-    sizes = {
-        change.name: several(change.detectable_drop, "point") if change.detectable_drop else None
-        for change, (_, later) in zip(comparison.solvers, comparison.pairs, strict=True)
-        if later.info.reads
-    }
-    found = [size if len(sizes) == 1 else f"{size} in {n}" for n, size in sizes.items() if size]
-    blind = [name for name, size in sizes.items() if not size]
-    said = [
-        found and f"These cases would find an overall drop of {listed(found)} four times in five.",
-        blind and f"For {listed(blind)}, not even a drop to 0% would be found four times in five.",
+    drops = {c.name: c.detectable_drop for c in comparison.solvers if c.later.info.reads}
+    sizes = [
+        several(points, "point") + (f" in {name}" if len(drops) > 1 else "")
+        for name, points in drops.items()
+        if points
     ]
-    return " ".join(map(str, filter(None, said)))
+    said = []
+    if sizes:
+        said.append(f"These cases would find an overall drop of {listed(sizes)}")
+    if blind := [name for name, points in drops.items() if not points]:
+        said.append(f"For {listed(blind)}, not even a drop to 0% would be found")
+    return " ".join(f"{each} four times in five." for each in said)
 
 
 def headline(comparison: Comparison) -> str:
@@ -89,22 +89,18 @@ def table(comparison: Comparison) -> Table:
 
 def details(comparison: Comparison) -> Iterator[Table]:
     """The score and the time at each length, and retrieval."""
-    known, solvers = badges(comparison), comparison.solvers
-    lengths = sorted({length for change in solvers for length in change.by_length})
-    scores, times, retrieval = [], [], []
-    for change in solvers:
-        name, found = named(known[change.name]), map(change.by_length.get, lengths)
-        cells = [
-            (_score(each, {**(name.cases or {}), "length": short(length)}), each.latency_ms_median)
-            if each
-            else (Cell("-"), None)
-            for length, each in zip(lengths, found, strict=True)
-        ]
-        scores.append([name, *(score for score, _ in cells)])
-        times.append([name, *(Cell(_shift(time, seconds) if time else "-") for _, time in cells)])
+    lengths = sorted({length for change in comparison.solvers for length in change.by_length})
+    known, scores, times, retrieval = badges(comparison), [], [], []
+    for change in comparison.solvers:
+        badge = known[change.name]
+        found = {short(length): change.by_length.get(length) for length in lengths}
+        cells = (_score(e, {"solver": badge.letter, "length": at}) for at, e in found.items())
+        scores.append([named(badge), *cells])
+        shifts = (_shift(e.latency_ms_median, seconds) if e else "-" for e in found.values())
+        times.append([named(badge), *map(Cell, shifts)])
         if change.retrieval:
             chance = Cell(p_value(change.retrieval.p_value))
-            retrieval.append([name, _score(change.retrieval, None), chance])
+            retrieval.append([named(badge), _score(change.retrieval, None), chance])
     if len(lengths) > 1:
         header = ["Solver", *map(short, lengths)]
         yield Table(header, scores, "Score by length")
@@ -115,8 +111,8 @@ def details(comparison: Comparison) -> Iterator[Table]:
 
 def lost(comparison: Comparison, most: int) -> Table:
     known, rows = badges(comparison), []
-    for change, (_, later) in zip(comparison.solvers, comparison.pairs, strict=True):
-        misses = {result.case.id: result for result in later.scored if not result.verdict.score}
+    for change in comparison.solvers:
+        misses = {r.case.id: r for r in change.later.scored if not r.verdict.score}
         for result in filter(None, map(misses.get, change.lost)):
             case, badge = result.case, known[change.name]
             cases = {"solver": badge.letter, "search": case.id}
@@ -165,7 +161,9 @@ def as_junit(comparison: Comparison) -> str:
     return re.sub("[\ufffe\uffff]", "?", f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n')
 
 
-def _score(change: ScoreChange, cases: dict[str, str] | None) -> Cell:
+def _score(change: ScoreChange | None, cases: Filter | None) -> Cell:
+    if change is None:
+        return Cell("-")
     text = _scores(change)
     if change.regressed:
         return Cell(text, "regressed", f"{text} REGRESSED", "far-under", cases)

@@ -14,11 +14,8 @@ from rich.cells import cell_len
 from rich.measure import measure_renderables
 from rich.text import Text
 
-from builder.spec.quantities import short
 from builder.support.commands import WIDTH, Output, printable
-from needlework.analysis.breakdowns import Heatmap
 from needlework.render.tables import Cell, Table
-from needlework.render.tones import key, tone_of
 
 _MOST_NAMES_ACROSS = 3  # More solvers go by their letters.
 _GAP = 2  # between columns: a space of padding, and rich's blank divider
@@ -55,16 +52,12 @@ class Console:
     def text(self) -> str:
         return re.sub(r" +$", "", self._written.getvalue(), flags=re.M)
 
-    @property
-    def n_lines(self) -> int:
-        return self._written.getvalue().count("\n")
-
     @contextmanager
     def only_up_to(self, last_line: int) -> Iterator[None]:
         """What is written inside is taken back if it runs past that line."""
         start = self._written.tell()
         yield
-        if self.n_lines > last_line:
+        if self._written.getvalue().count("\n") > last_line:
             self._written.truncate(self._written.seek(start))
 
     def say(self, text: str = "", style: str = "", indent: int = 0) -> None:
@@ -102,24 +95,15 @@ class Console:
             self.say(table.title, "bold")
         self._columns(list(zip(*lines, strict=True)))
 
-    def heatmap(self, heatmap: Heatmap, pass_rate: float) -> None:
-        width = 4 + max(len(cell.label) for row in heatmap.rows for cell in row)
-        columns = [[Text("depth"), *(Text(f"{depth:g}%") for depth in heatmap.depths)]]
-        for length, cells in zip(heatmap.lengths, zip(*heatmap.rows, strict=True), strict=True):
-            columns.append([Text(f" {short(length)}")])
-            for cell in cells:
-                tone = tone_of(cell.rate, pass_rate)
-                label = f" {cell.label}{_SIGNS.get(tone, '')}"
-                columns[-1].append(Text(label.ljust(width), _FILLS[tone]))
-        self._columns(columns)
-
-    def key(self, pass_rate: float) -> None:
-        meanings = key(pass_rate)
-        self.say(
-            f"Cells show right/asked. !: {meanings['under']}. !!: {meanings['far-under']}. "
-            "n/m: not measured. *: some not measured.",
-            "dim",
-        )
+    def heatmap(self, table: Table) -> None:
+        """Its cells are filled, and all of one width."""
+        header, *rows = table.lines
+        width = 4 + max(len(cell.text) for row in rows for cell in row[1:])
+        lines = [[Text(header[0].text), *(Text(f" {cell.text}") for cell in header[1:])]]
+        for depth, *cells in rows:
+            labels = ((f" {c.text}{_SIGNS.get(c.tone, '')}", _FILLS.get(c.tone, "")) for c in cells)
+            lines.append([Text(depth.text), *(Text(t.ljust(width), fill) for t, fill in labels)])
+        self._columns(list(zip(*lines, strict=True)))
 
     def _columns(self, columns: Sequence[Sequence[Text]]) -> None:
         """In as many tables as the width calls for, each with the first column."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from needlework.records import SolverInfo
+
 TERMS = {
     "Solver": "anything that answers, such as a model, an agent or a retrieval pipeline",
     "Token": "the unit in which models read and bill, about three quarters of an English word",
@@ -12,11 +14,13 @@ TERMS = {
     "wrong at most 5 times in 100",
     "Within": "the interval reaches no further than so many points past the threshold",
     "Too close to call": "the interval reaches well to both sides of the threshold",
+    "Inferred": "the search moved on, as the lengths around this one showed enough",
     "Baseline": "a fixed trick with no model behind it, there for comparison and never chosen",
     "Control": "there for comparison, and no part of a score or of the decision",
     "Needle": "the sentence that holds the answer",
     "Key": "the name that a planted codeword belongs to",
     "Depth": "where the needle stands, from 0% at the start of the text to 100% at its end",
+    "Window": "the most tokens that the model is advertised to take",
 }
 TIERS = {
     "retrieval_clean": "One needle among search results on unrelated subjects.",
@@ -82,6 +86,15 @@ STRATEGIES = {
     "bm25": "keeps the messages that share the most words with the question",
 }
 _RANKS = {name: rank for rank, name in enumerate([*TIERS, *KINDS_OF_FACT])}
+
+
+def terms(*names: str) -> dict[str, str]:
+    return {name: TERMS[name] for name in names}
+
+
+def handed_on(solver: SolverInfo) -> str:
+    """The word for evidence that gets past its first stage. Empty if it has no such stage."""
+    return "retrieved" if solver.retriever else "kept" if solver.memory else ""
 
 
 def is_approximate(strategy: str | None) -> bool:

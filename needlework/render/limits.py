@@ -52,10 +52,7 @@ def summary(report: Report) -> Table:
             ]
         )
     header = ["Solver", "Shown to pass", "Cost of 1,000", "Not sure", "Fails at", "Window"]
-    terms = {
-        name: glossary.TERMS[name] for name in ("Within", "Too close to call", "Cost", "Token")
-    }
-    terms["Window"] = "the most tokens that the model is advertised to take"
+    terms = glossary.terms("Within", "Too close to call", "Cost", "Token", "Window")
     return Table(header, rows, terms=terms)
 
 
@@ -80,10 +77,7 @@ def searches(report: Report) -> Iterator[Table]:
                 f" Its best estimate of the limit is {short(solver.effective_length or 0)}, which "
                 "--json gives as effective_length."
             )
-        terms = {
-            "Inferred": "the search moved on, as the lengths around this one showed enough",
-            "95% interval": glossary.TERMS["95% interval"],
-        }
+        terms = glossary.terms("Inferred", "95% interval")
         yield Table(["Length", "Right", "Verdict"], rows, solver.name, about, terms)
 
 

@@ -11,19 +11,10 @@ from judges import UNFINISHED
 from needlework.analysis.choices import Choice
 from needlework.analysis.rates import counted
 from needlework.analysis.report import Report
-from needlework.analysis.sequential import NOT_MEASURED, Standing
+from needlework.analysis.sequential import NOT_MEASURED
 from needlework.analysis.summary import SolverSummary
 from needlework.render import filters, glossary
-from needlework.render.tables import (
-    Badge,
-    Cell,
-    Filter,
-    Table,
-    named,
-    of_solver,
-    rated,
-    with_badges,
-)
+from needlework.render.tables import Badge, Cell, Table, named, of_solver, rated, with_badges
 from needlework.solver_names import spelled
 from needlework.wording import dollars, percent, price, seconds, several, span
 
@@ -60,7 +51,7 @@ def solvers(report: Report) -> Table:
         )
     listed = (solver for solver, badge in with_badges(report) if not badge.is_aside)
     outcomes = {outcome for solver in listed for outcome in solver.outcomes} - {"correct"}
-    terms = {name: glossary.TERMS[name] for name in ("Solver", "95% interval")}
+    terms = glossary.terms("Solver", "95% interval")
     if any(solver.kind == "baseline" for solver in report.solvers):
         terms["Baseline"] = glossary.TERMS["Baseline"]
     if any(solver.control and solver.kind != "baseline" for solver in report.solvers):
@@ -77,13 +68,11 @@ def solvers(report: Report) -> Table:
 
 
 def by_length(report: Report) -> Table | None:
-    lengths = sorted({length for solver in report.solvers for length in solver.by_length})
     if any(choice.skill or choice.collection for choice in report.choices):
         return _by_row(report)
     choices = {choice.length: choice for choice in report.choices}
-    lengths = [length for length in choices if length] or lengths
-    if len(lengths) < 2:
-        return None
+    asked = sorted({length for solver in report.solvers for length in solver.by_length})
+    lengths = [length for length in choices if length] or asked
     rows = [
         [named(badge), *(_at(n, solver, badge, choices.get(n), report.pass_rate) for n in lengths)]
         for solver, badge in with_badges(report)
@@ -93,7 +82,7 @@ def by_length(report: Report) -> Table | None:
     about = "The share of right answers at each length in tokens, and the cost of 1,000 requests."
     if report.method == "choose":
         about += " A solver was not asked where the decision did not need it."
-    return Table(["Solver", *header], rows, "By length", about)
+    return Table(["Solver", *header], rows, "By length", about) if len(lengths) > 1 else None
 
 
 def _by_row(report: Report) -> Table:
@@ -102,23 +91,19 @@ def _by_row(report: Report) -> Table:
     rows = []
     for choice in sorted(report.choices, key=lambda choice: choice.collection or 0):
         cases = filters.of_row(choice.row)
-        cells = (_standing(choice.standings[b.name], cases, b, report.pass_rate) for b in rivals)
-        rows.append([Cell(str(choice.row), cases=cases), *cells])
+        rows.append([Cell(str(choice.row), cases=cases)])
+        for badge in rivals:
+            found = choice.standings[badge.name]
+            cell = of_solver(rated(found, report.pass_rate, cases), badge)
+            if found.n_scored:
+                note = f"{cell.note}; {span(found.interval)}\n{found.verdict}"
+                cell = replace(cell, note=note, plain=f"{cell.plain}, {found.verdict}")
+            rows[-1].append(cell if found.n_total else Cell("not asked"))
     title = "By skill and length" if report.choices[0].skill else "By collection and length"
     return Table(["Cases", *map(named, rivals)], rows, title, "Right answers, and what they show.")
 
 
-def _standing(found: Standing, cases: Filter, badge: Badge, pass_rate: float) -> Cell:
-    if not found.n_total:
-        return Cell("not asked")
-    cell = of_solver(rated(found, pass_rate, cases), badge)
-    if not found.n_scored:
-        return cell
-    note = f"{cell.note}; {span(found.interval)}\n{found.verdict}"
-    return replace(cell, note=note, plain=f"{cell.plain}, {found.verdict}")
-
-
-def effective_lengths(report: Report) -> Table | None:
+def effective_lengths(report: Report) -> Table:
     definition = report.definition
     rows = [
         [
@@ -133,16 +118,14 @@ def effective_lengths(report: Report) -> Table | None:
     header = ["Solver", f"Effective length ({definition})", "Window", "Mean"]
     terms = {
         "Effective length": _EFFECTIVE[definition],
-        "Window": "the most tokens that the model is advertised to take",
+        **glossary.terms("Window"),
         "Mean": "of the scores at each length",
     }
     is_plain = not any(solver.retrieval or solver.memory for solver in report.solvers)
-    return (
-        Table(header, rows, "Effective length", terms=terms, in_terminal=is_plain) if rows else None
-    )
+    return Table(header, rows, "Effective length", terms=terms, in_terminal=is_plain)
 
 
-def bill(report: Report) -> Table | None:
+def bill(report: Report) -> Table:
     ranked = [(s, b) for s, b in with_badges(report) if s.kind != "baseline" and s.n_total]
     counts = [name for name in _TOKENS if any(solver.tokens[name] for solver, _ in ranked)]
     rows = [
@@ -157,10 +140,10 @@ def bill(report: Report) -> Table | None:
     ]
     header = ["Solver", "Spent", "A right answer", "Slow reply", *map(_TOKENS.__getitem__, counts)]
     terms = {"Slow reply": "the time within which 95% of the replies came"}
-    return Table(header, rows, "What this test cost", terms=terms) if rows else None
+    return Table(header, rows, "What this test cost", terms=terms)
 
 
-def judges(report: Report) -> Table | None:
+def judges(report: Report) -> Table:
     rows = [
         [
             Cell(judge.name, "it judged its own replies too" if judge.judged_itself else ""),
@@ -172,12 +155,12 @@ def judges(report: Report) -> Table | None:
     ]
     header = ["Judge", "Replies settled", "Failed", "Spent"]
     about = "This is no part of any solver's cost."
-    return Table(header, rows, "What judging cost", about) if rows else None
+    return Table(header, rows, "What judging cost", about)
 
 
 def left_out(report: Report) -> Table:
     """The user's questions that count in no score."""
-    unusable = (each for each in report.scope.row_problems if not each.asked)
+    unusable = (each for each in report.row_problems if not each.asked)
     rows = [[each.question, f"line {each.line}: {each.detail}"] for each in unusable]
     known = (each for s in report.solvers if s.closed_book for each in s.closed_book.answered)
     for question in dict.fromkeys(each.question for each in known):
@@ -255,7 +238,7 @@ def _verdict(solver: SolverSummary, choices: Sequence[Choice], *, chosen: bool) 
 
 
 def _score(solver: SolverSummary, badge: Badge, *, chosen: bool, by_length: bool) -> Cell:
-    found, cases = solver.overall, {"solver": badge.letter, **filters.SCORED}
+    found, cases = solver.overall, badge.scored()
     if not found.n_scored:
         return Cell(NOT_MEASURED if solver.n_total else "-")
     if chosen and by_length:  # Each was asked other lengths, so a share would mislead.
@@ -271,19 +254,19 @@ def _score(solver: SolverSummary, badge: Badge, *, chosen: bool, by_length: bool
 
 def _misses(solver: SolverSummary, badge: Badge) -> Cell:
     if badge.is_aside and not solver.n_unmeasured and solver.n_passed < solver.n_total:
-        cases = {"solver": badge.letter, "outcome": filters.ANY_MISS, **filters.SCORED}
+        cases = badge.scored(outcome=filters.ANY_MISS)
         return Cell(several(solver.n_total - solver.n_passed, "miss"), cases=cases)
     parts = [
         Cell(
             f"{number:,} {outcome}" + (f" ({NOT_MEASURED})" if outcome in UNFINISHED else ""),
-            cases={"solver": badge.letter, "outcome": outcome, **filters.SCORED},
+            cases=badge.scored(outcome=outcome),
             hint=glossary.OUTCOMES.get(outcome, ""),
         )
         for outcome, number in solver.outcomes.items()
         if outcome != "correct"
     ]
     if solver.n_uncertain:
-        cases = {"solver": badge.letter, "outcome": filters.UNCERTAIN, **filters.SCORED}
+        cases = badge.scored(outcome=filters.UNCERTAIN)
         parts.append(Cell(f"({several(solver.n_uncertain, 'verdict')} uncertain)", cases=cases))
     return Cell("-", parts=parts)
 
@@ -291,12 +274,9 @@ def _misses(solver: SolverSummary, badge: Badge) -> Cell:
 def _at(
     length: int, solver: SolverSummary, badge: Badge, choice: Choice | None, pass_rate: float
 ) -> Cell:
-    found = solver.by_length.get(length)
-    if found is None:
+    if not (found := solver.by_length.get(length)):
         return Cell("not asked")
-    cell = rated(
-        found, pass_rate, {"solver": badge.letter, "length": short(length), **filters.SCORED}
-    )
+    cell = rated(found, pass_rate, badge.scored(length=short(length)))
     if not found.n_scored:
         return cell
     cost = "cost unknown" if found.cost_per_1000_usd is None else price(found.cost_per_1000_usd)
@@ -306,8 +286,7 @@ def _at(
     if choice and choice.cheapest == solver.name:
         note += "\nchosen"
     partly = found.n_measured < found.n_total
-    cell = replace(cell, note=note, plain=cell.plain if partly else cell.text)
-    return of_solver(cell, badge)
+    return of_solver(replace(cell, note=note, plain=cell.plain if partly else cell.text), badge)
 
 
 def _effective(solver: SolverSummary, definition: str) -> str:

@@ -6,11 +6,15 @@ from typing import TypeAlias
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from builder.spec.quantities import short
+from needlework.analysis.breakdowns import NEEDLE_RETRIEVED, Heatmap
+from needlework.analysis.choices import Row
 from needlework.analysis.rates import Rate, counted
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import NOT_MEASURED
 from needlework.analysis.summary import SolverSummary
 from needlework.records import SolverInfo
+from needlework.render import filters
 from needlework.render.tones import tone_of
 from needlework.wording import percent, span
 
@@ -25,6 +29,10 @@ class Badge(Struct, frozen=True):
     letter: str
     colour: str  # a class of the page's style
     is_aside: bool  # A control beside real solvers is drawn quietly, with no pass or fail.
+
+    def scored(self, **labels: str) -> dict[str, str]:
+        """The filter for its cases that count, with these labels."""
+        return {"solver": self.letter, **filters.SCORED, **labels}
 
 
 class Cell(Struct, frozen=True):
@@ -48,6 +56,9 @@ class Table(Struct, frozen=True):
     about: str = ""
     terms: Mapping[str, str] = field(default_factory=dict)
     in_terminal: bool = True
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
 
     @property
     def lines(self) -> list[list[Cell]]:
@@ -110,3 +121,22 @@ def rated(rate: Rate, pass_rate: float, cases: Filter) -> Cell:
         note, plain = f"{note}; {rest:,} {NOT_MEASURED}", f"{plain} (+{rest:,} {NOT_MEASURED})"
     hint = f"95% interval: {span(rate.interval)}"
     return Cell(percent(rate.score), note, plain, tone, cases, hint=hint)
+
+
+def heatmap_table(heatmap: Heatmap, pass_rate: float) -> Table:
+    """A star marks a cell of which only a part was measured."""
+    whole = filters.of_row(Row(collection=heatmap.collection))
+    if heatmap.title.startswith(NEEDLE_RETRIEVED):
+        whole |= filters.BY_EVIDENCE
+    rows = []
+    for depth, cells in zip(heatmap.depths, heatmap.rows, strict=True):
+        at_depth = whole | {"depth": f"{depth:g}%"}
+        rows.append([Cell(f"{depth:g}%", cases=at_depth)])
+        for cell in cells:
+            found, cases = cell.rate, at_depth | {"length": short(cell.length)}
+            star = "*" if found.n_measured < found.n_total else ""
+            text = f"{found.n_passed}/{found.n_scored}{star}" if found.n_scored else "n/m"
+            drawn = replace(rated(found, pass_rate, cases), text=text, note="")
+            rows[-1].append(drawn if cell.cases else Cell(""))
+    lengths = [Cell(short(n), cases=whole | {"length": short(n)}) for n in heatmap.lengths]
+    return Table(["Depth", *lengths], rows, heatmap.title)

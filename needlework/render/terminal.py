@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from needlework.analysis.comparison import Comparison
 from needlework.analysis.report import Report
+from needlework.analysis.summary import SolverSummary
 from needlework.analysis.uncertain import without_command
-from needlework.render import changes, limits, overview
+from needlework.render import changes, limits, overview, tones
 from needlework.render.advice import Step, patterns
 from needlework.render.breakdowns import breakdowns
 from needlework.render.briefing import briefing
 from needlework.render.console import Console
-from needlework.render.tables import Cell, Table
+from needlework.render.tables import Cell, Table, heatmap_table
 from needlework.wording import clipped, dollars, listed
 
 _SCREEN = 40  # lines. Evidence that does not fit in them is left to the page.
@@ -29,13 +30,14 @@ def show(result: Report | Comparison, console: Console) -> None:
 
 def _show_report(report: Report, console: Console) -> None:
     brief, solvers = briefing(report), report.solvers
+    baselines = [solver for solver in solvers if solver.kind == "baseline" and not solver.retrieval]
     console.say(brief.tested)
     if report.method == "limit":
         for table in limits.searches(report):
             with console.only_up_to(_SCREEN):
                 console.table(table)
                 console.say(table.about, "dim")
-    elif len(solvers) > _MOST_IN_DETAIL and _are_baselines(report):
+    elif len(baselines) == len(solvers) > _MOST_IN_DETAIL:
         console.table(_baselines(report))
     else:
         _show_evidence(report, console)
@@ -77,13 +79,9 @@ def _show_evidence(report: Report, console: Console) -> None:
         found = _by_solver(patterns(report))
         found += [f"{solver.name}: {solver.placement}" for solver in shown if solver.placement]
         _show_list("Patterns", found, console)
-    drawn = [(solver, heatmap) for solver in shown for heatmap in solver.heatmaps]
-    if drawn and len(shown) <= _MOST_IN_DETAIL:
+    if len(shown) <= _MOST_IN_DETAIL and any(solver.heatmaps for solver in shown):
         with console.only_up_to(_SCREEN):
-            for solver, heatmap in drawn:
-                console.say(f"\n{solver.name}: {heatmap.title}", "bold")
-                console.heatmap(heatmap, report.pass_rate)
-            console.key(report.pass_rate)
+            _show_heatmaps(report, shown, console)
     misses = [
         f"{solver.name}, {result.case.id}{' (control)' if result.labels.control else ''}: "
         f"{result.verdict.outcome}, {clipped(result.verdict.reason, 200)}"
@@ -96,9 +94,19 @@ def _show_evidence(report: Report, console: Console) -> None:
             _show_list("Misses", misses, console)
 
 
+def _show_heatmaps(report: Report, shown: list[SolverSummary], console: Console) -> None:
+    key = tones.key(report.pass_rate)
+    for solver in shown:
+        for heatmap in solver.heatmaps:
+            console.say(f"\n{solver.name}: {heatmap.title}", "bold")
+            console.heatmap(heatmap_table(heatmap, report.pass_rate))
+    signs = f"!: {key['under']}. !!: {key['far-under']}. n/m: not measured. *: some not measured."
+    console.say(f"Cells show right/asked. {signs}", "dim")
+
+
 def _show_tables(tables: Iterable[Table | None], console: Console, letters: bool = False) -> None:
     for table in tables:
-        if table and table.in_terminal and 0 < len(table.rows) < _SCREEN:
+        if table and table.in_terminal and len(table.rows) < _SCREEN:
             with console.only_up_to(_SCREEN):
                 console.table(table, letters=letters)
 
@@ -113,15 +121,8 @@ def _show_cost(report: Report, console: Console) -> None:
 
 
 def _baselines(report: Report) -> Table:
-    rows = [
-        [solver, score, Cell(solver.note)]
-        for solver, _, score, *_ in overview.solvers(report).lines[1:]
-    ]
-    return Table(["Baseline", "Right", "What it does"], rows)
-
-
-def _are_baselines(report: Report) -> bool:
-    return all(solver.kind == "baseline" and not solver.retrieval for solver in report.solvers)
+    rows = [[name, score, Cell(name.note)] for name, _, score, *_ in overview.solvers(report).lines]
+    return Table(["Baseline", "Right", "What it does"], rows[1:])
 
 
 def _show_list(title: str, lines: list[str], console: Console) -> None:

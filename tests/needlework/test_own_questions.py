@@ -148,7 +148,8 @@ def test_doubtful_rows_are_named(caplog):
 def test_with_no_task_there_is_a_heatmap_and_each_question_counts_once():
     report = needlework.run(None, reader, **OWN, **GRID, **QUIET, samples=2)
     [solver] = report.solvers
-    assert [cell.label for row in solver.heatmaps[0].rows for cell in row] == ["4/6"] * 6
+    rates = [cell.rate for row in solver.heatmaps[0].rows for cell in row]
+    assert [(r.n_passed, r.n_scored, r.n_measured, r.n_total) for r in rates] == [(4, 6, 6, 6)] * 6
     assert (solver.n_passed, solver.n_total, solver.n_independent) == (24, 36, 3)
     rates = [solver, *solver.by_length.values(), *solver.by_depth.values()]
     assert all(each.interval == interval([(1, 1, 2), (0, 1, 1)]) for each in rates)

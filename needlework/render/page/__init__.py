@@ -35,11 +35,7 @@ _HERE = Path(__file__).parent
 def write_page(report: Report, path: Path) -> None:
     """The report's page, and beside it a picture of each solver's heatmaps."""
     solvers, searched = with_badges(report), report.method == "limit"
-    side_by_side = (
-        [*limits.searches(report)]
-        if searched
-        else [overview.solvers(report), overview.by_length(report)]
-    )
+    side_by_side = [] if searched else [overview.solvers(report), overview.by_length(report)]
     details = [overview.effective_lengths(report), overview.bill(report), overview.judges(report)]
     columns = [cases.Column(solver.info, solver.results, badge) for solver, badge in solvers]
     _write(
@@ -51,10 +47,10 @@ def write_page(report: Report, path: Path) -> None:
         searched=searched,
         key=tones.key(report.pass_rate),
         pass_rate=report.pass_rate,
-        side_by_side=list(filter(None, side_by_side)),
+        side_by_side=list(limits.searches(report) if searched else filter(None, side_by_side)),
         charts=[] if searched else list(charts.charts(report)),
         heatmaps=list(charts.panels(report)),
-        breakdowns=[] if searched else list(breakdowns(report)),
+        breakdowns=breakdowns(report),
         by_depth=by_depth(report),
         patterns=list(patterns(report)),
         details=list(filter(None, details)),
@@ -67,7 +63,8 @@ def write_page(report: Report, path: Path) -> None:
 
 def write_comparison_page(comparison: Comparison, path: Path) -> None:
     badges, columns = changes.badges(comparison), []
-    for change, (earlier, later) in zip(comparison.solvers, comparison.pairs, strict=True):
+    for change in comparison.solvers:
+        earlier, later = change.earlier, change.later
         moved = dict.fromkeys(change.lost, filters.LOST)
         moved |= dict.fromkeys(change.gained, filters.GAINED)
         columns.append(cases.Column(earlier.info, earlier.results, badges[change.name], "earlier"))
@@ -90,15 +87,12 @@ def write_comparison_page(comparison: Comparison, path: Path) -> None:
 
 def for_a_notebook(result: Report | Comparison) -> str:
     """The decision alone, with no script, in the notebook's own style."""
-    template = _environment().get_template("notebook.html.j2")
     if isinstance(result, Comparison):
-        tested, table = changes.tested(result), changes.table(result)
-        html = template.render(result=result, tested=tested, table=table, brief=None)
+        brief, tested, table = None, changes.tested(result), changes.table(result)
     else:
         brief = briefing(result)
-        table = brief.table or overview.solvers(result)
-        html = template.render(result=result, tested=brief.tested, table=table, brief=brief)
-    return printable(html)
+        tested, table = brief.tested, brief.table or overview.solvers(result)
+    return _rendered("notebook.html.j2", result=result, tested=tested, table=table, brief=brief)
 
 
 def _write(path: Path, template: str, **values: Any) -> None:
@@ -107,9 +101,12 @@ def _write(path: Path, template: str, **values: Any) -> None:
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
-    page = _environment().get_template(template)
-    html = page.render(style=style, script=script, policy=policy, **values)
-    write_whole(path, printable(html).encode())
+    html = _rendered(template, style=style, script=script, policy=policy, **values)
+    write_whole(path, html.encode())
+
+
+def _rendered(template: str, **values: Any) -> str:
+    return printable(_environment().get_template(template).render(**values))
 
 
 def _hash(source: str) -> str:
@@ -117,9 +114,7 @@ def _hash(source: str) -> str:
 
 
 def _link(chosen: Mapping[str, str]) -> str:
-    return "#cases?" + urlencode(
-        {name: printable(value) for name, value in chosen.items() if value}
-    )
+    return "#cases?" + urlencode({name: printable(text) for name, text in chosen.items() if text})
 
 
 def _code(command: str) -> Markup:

@@ -6,8 +6,11 @@ cases retrieve, or a conversation that many questions share, does not swell the 
 
 import json
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import count
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
@@ -21,7 +24,6 @@ from needlework.records import CaseInfo, Kept, SolverInfo
 from needlework.render import filters, glossary
 from needlework.render.tables import Badge
 
-_Item = TypeVar("_Item", bound=Hashable)
 # In characters. Past this, what a memory kept is left to `needlework show`.
 _MOST_KEPT = 8_000_000
 _WORD = re.compile(r"\w+")
@@ -36,14 +38,6 @@ class Column(Struct, frozen=True):
     badge: Badge
     run: str = ""
     moved: Mapping[str, str] = field(default_factory=dict)
-
-
-class _Numbered(dict[_Item, int], Generic[_Item]):
-    """Gives each new item the next number."""
-
-    def __missing__(self, item: _Item) -> int:
-        self[item] = len(self)
-        return self[item]
 
 
 def as_json(columns: Sequence[Column], scopes: Sequence[Scope]) -> str:
@@ -75,12 +69,14 @@ def as_json(columns: Sequence[Column], scopes: Sequence[Scope]) -> str:
 
 def _column(column: Column) -> dict[str, Any]:
     solver = column.info
-    stage = "retrieved" if solver.retriever else "kept" if solver.memory else ""
-    known = {"run": column.run, "stage": stage, "answers": solver.answers}
-    known["approximate"] = glossary.is_approximate(solver.memory)
-    return (
-        asdict(column.badge) | known | {"name": printable(solver.name), "repeats": solver.repeats}
-    )
+    return asdict(column.badge) | {
+        "name": printable(solver.name),
+        "run": column.run,
+        "stage": glossary.handed_on(solver),
+        "approximate": glossary.is_approximate(solver.memory),
+        "answers": solver.answers,
+        "repeats": solver.repeats,
+    }
 
 
 def _by_case(columns: Sequence[Column]) -> list[list[tuple[int, Result]]]:
@@ -114,11 +110,12 @@ def _facets(labels: Sequence[Mapping[str, str | None]]) -> dict[str, list[str]]:
 
 class _Packer:
     def __init__(self, scopes: Sequence[Scope]) -> None:
-        self.texts = _Numbered[str]({"": 0})
-        self.outcomes = _Numbered[tuple[str, ...]]()
+        # Each new one gets the next number.
+        self.texts = defaultdict(count(1).__next__, {"": 0})
+        self.outcomes: dict[tuple[str, ...], int] = defaultdict(count().__next__)
         self._scopes = scopes
-        self._split: dict[tuple[str, bool], list[int]] = {}
-        self._kept: dict[str, int | None] = {}
+        self._split = cache(split_at_judged)
+        self._messages: dict[str, int | None] = {}
         self._room = _MOST_KEPT
 
     def case(self, replies: list[tuple[int, Result]], columns: Sequence[Column]) -> dict[str, Any]:
@@ -156,49 +153,37 @@ class _Packer:
 
     def _reply(self, number: int, column: Column, result: Result) -> list[Any]:
         """Its column, outcomes, reason, text in three parts, and whatever else it has."""
-        reply, solver = result.reply, column.info
+        reply, text, solver, texts = result.reply, result.reply.text, column.info, self.texts
         outcomes = filters.of_reply(result)
         if result.case.id in column.moved:
             outcomes += (column.moved[result.case.id],)
         aloud = result.case.expected.answer_line or solver.works_aloud
-        text = self._parts(reply.text, aloud) if result.measured else [self.texts[reply.text], 0, 0]
-        more: dict[str, Any] = {}
-        if result.repeat:
-            more["repeat"] = result.repeat
-        if reply.traceback:
-            more["traceback"] = self.texts[reply.traceback]
+        parts = self._split(text, answer_line=aloud) if result.measured else (text, "", "")
+        said = [texts[each] for each in (result.verdict.reason, *parts)]
+        more: dict[str, Any] = {
+            "repeat": result.repeat or None,
+            "traceback": reply.traceback and texts[reply.traceback],
+            "bySource": reply.by_source_alone or None,
+            "reached": reply.needle_retrieved,
+            "rank": reply.needle_rank,
+            "passages": reply.passages and [texts[passage] for passage in reply.passages],
+            "kept": reply.kept and self._kept(reply.kept),
+        }
         if judged := result.judgement:
-            failure = self.texts[judged.why if judged.correct is None else ""]
-            own = judged.is_by(solver)
-            more["judge"] = {"name": self.texts[judged.name], "own": own, "failure": failure}
-        if reply.by_source_alone:
-            more["bySource"] = True
-        if reply.needle_retrieved is not None:
-            more["reached"] = reply.needle_retrieved
-        if reply.needle_rank:
-            more["rank"] = reply.needle_rank
-        if reply.passages is not None:
-            more["passages"] = [self.texts[passage] for passage in reply.passages]
-        if reply.kept:
-            more["kept"] = {"tokens": reply.kept.tokens, "messages": self._messages(reply.kept)}
-        packed = [number, self.outcomes[outcomes], self.texts[result.verdict.reason], *text]
-        return [*packed, more] if more else packed
+            failure, own = judged.why if judged.correct is None else "", judged.is_by(solver)
+            more["judge"] = {"name": texts[judged.name], "own": own, "failure": texts[failure]}
+        more = {name: value for name, value in more.items() if value is not None}
+        return [number, self.outcomes[outcomes], *said, *([more] if more else [])]
 
-    def _parts(self, reply: str, aloud: bool) -> list[int]:
-        if (reply, aloud) not in self._split:
-            parts = split_at_judged(reply, answer_line=aloud)
-            self._split[reply, aloud] = [self.texts[part] for part in parts]
-        return self._split[reply, aloud]
-
-    def _messages(self, kept: Kept) -> int | None:
-        """None if they are no longer in the run folder, or if the page is full."""
-        if kept.prompt_hash not in self._kept and self._room > 0:
+    def _kept(self, kept: Kept) -> dict[str, int | None]:
+        """With no messages if they are no longer in the run folder, or if the page is full."""
+        if kept.prompt_hash not in self._messages and self._room > 0:
             stored = (scope.stored_prompt(kept.prompt_hash) for scope in self._scopes)
             messages = next(filter(None, stored), [])
             text = "\n".join(f"{each['role']}: {text_of(each)}" for each in messages)
             self._room -= len(text)
-            self._kept[kept.prompt_hash] = self.texts[text] if text else None
-        return self._kept.get(kept.prompt_hash)
+            self._messages[kept.prompt_hash] = self.texts[text] if text else None
+        return {"tokens": kept.tokens, "messages": self._messages.get(kept.prompt_hash)}
 
 
 def split_at_judged(reply: str, *, answer_line: bool) -> tuple[str, str, str]:

@@ -8,6 +8,7 @@ import needlework
 from benchmarks import findings
 from needlework import UserError
 from needlework.analysis import breakdowns
+from needlework.render.tables import heatmap_table
 from tests.helpers import ask, cases, command, rows, write
 from tests.stand_in import completion, find_in_page, refusal
 
@@ -112,7 +113,8 @@ def test_a_grid_shows_decay_in_its_map_its_length_and_its_findings(provider):
     [solver] = ask(provider, lengths="1k,2k,4k", no_report=False).solvers
     assert solver.effective_length == 2_000
     assert [finding.name for finding in solver.findings] == ["decay with length"]
-    assert [cell.label for cell in solver.heatmaps[0].rows[0]] == ["2/2", "2/2", "0/2"]
+    top_row = heatmap_table(solver.heatmaps[0], 0.8).lines[1]
+    assert [cell.text for cell in top_row] == ["0%", "2/2", "2/2", "0/2"]
     assert Path("run/heatmap-openai-gpt-4o-mini.png").read_bytes().startswith(b"\x89PNG")
 
 

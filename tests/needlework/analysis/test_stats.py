@@ -17,17 +17,15 @@ def scores(hits, misses):
 
 
 def test_the_exact_tests_give_the_textbook_values():
-    wins = dict.fromkeys("abcdef", 1.0)
-    assert stats.sign_test(wins, dict.fromkeys(wins, 0.0)) == pytest.approx(1 / 64)
+    assert stats.sign_flips([1] * 6) == pytest.approx(1 / 64)
     assert stats.fisher_test([1, 1, 1, 0], [1, 0, 0, 0]) == pytest.approx(17 / 70)
 
 
 @given(COUNTS)
 def test_the_sign_test_is_scipys_and_leaves_out_ties(counts):
-    first = dict(enumerate([*scores(*counts), 0.5]))
-    second = {unit: 1 - score for unit, score in first.items()}
+    drops = [1] * counts[0] + [-1] * counts[1] + [0]
     expected = scipy.stats.binomtest(counts[0], sum(counts), alternative="greater").pvalue
-    assert stats.sign_test(first, second) == pytest.approx(expected)
+    assert stats.sign_flips(drops) == pytest.approx(expected)
 
 
 @given(COUNTS, COUNTS)

@@ -345,7 +345,8 @@ def test_weak_skills_lead_to_their_own_cases_and_long_evidence_is_folded(visit):
     page = visit(report)
     follow(page, page.locator(".advice a").first)
     shown = re.findall(r"skill (\w+)", page.locator(".list").inner_text())
-    assert set(shown) == set(report.solvers[0].weak_skills) == {"chain", "implied"}
+    named = re.findall(r"(\w+) \(\d+ of", page.locator(".advice").inner_text())
+    assert set(shown) == set(named) == {"chain", "implied"}
     follow(page, page.get_by_role("link", name=re.compile("^chain")).first)
     assert page.locator(".evidence mark").count() == 1
     page.get_by_text("All 15 sentences").click()

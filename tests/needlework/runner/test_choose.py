@@ -246,7 +246,8 @@ def test_a_failed_skill_is_not_averaged_into_a_pass(provider):
     report = needlework.run("skills", "openai/small", api_base=provider.url, **options)
     [solver] = report.solvers
     assert (solver.score, solver.passed, solver.effective_length) == (0.75, False, None)
-    assert (report.exit_status, list(solver.weak_skills)) == (1, ["tracking at 2k"])
+    [advice] = briefing(report).advice
+    assert (report.exit_status, advice.text.split(" (")[0]) == (1, "Weakest skill: tracking at 2k")
 
 
 def test_a_depth_that_is_shown_to_fail_is_named_beside_the_choice(provider):
