@@ -143,7 +143,10 @@ class Draft(Policy):
 
     def _keep_if_sound(self, draft: DraftedQuestion, reading: Reply, guessing: Reply) -> None:
         def is_right(reply: Reply, *further: dict[str, object]) -> bool:
-            matchers = [{"kind": "phrase", "accepted": [draft.answer]}, *further]
+            matchers: list[dict[str, object]] = [
+                {"kind": "phrase", "accepted": [draft.answer]},
+                *further,
+            ]
             expected = Expected(matchers, draft.answer, evidence=[draft.evidence], answer_line=True)
             return bool(verdict_on(reply, expected, self._solver.info, draft.question).score)
 
