@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from builder.case import Document, Message, Question
 from builder.memory.agency import NAME
-from builder.memory.kinds import Kind
 from builder.memory.phrasebook import Act, all_spellings, topics
 from builder.memory.reader import NUMBER, SENTENCE, Mention, Reader
+from builder.memory.stories import Kind
 from builder.memory.transcript import HOW_TO_REPLY
 from builder.support import tokens
 from judges import judge

@@ -155,9 +155,8 @@ class Shape:
     premise: str = "hides a fact in a long text and asks for it"
     terms: dict[str, str] = field(default_factory=dict)  # what its settings and variants mean
     # With no haystack, `write(seed, length, questions, **settings)` makes the whole document. A
-    # question is a variant and a depth, or None for any. It gives None to be tried with another
-    # seed, and raises `NoRoom` if no seed would do.
-    write: Callable[..., Draft | None] | None = None
+    # question is a variant and a depth, or None for any. After `NoRoom`, other seeds are tried.
+    write: Callable[..., Draft] | None = None
 
     @property
     def defaults(self) -> dict[str, int | str]:

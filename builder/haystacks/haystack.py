@@ -102,13 +102,14 @@ class Haystack(Struct, frozen=True):
                 parts.append(piece)
         return tuple(Message(role=role, content="".join(parts).strip()) for role, parts in turns)
 
-    def filled_with(self, corpus: Corpus) -> "Haystack":
-        if self.with_corpus == "kept":
-            return self
-        return Haystack(self.write, REAL_SENTENCES, preface=self.preface, corpus=corpus)
-
-    def unspaced(self) -> "Haystack":
-        return replace(self, dress=_as_unspaced_sentence) if self.dress is _as_sentence else self
+    def adapted(self, corpus: Corpus | None, *, is_unspaced: bool, escapes: bool) -> "Haystack":
+        """To a task's corpus, to its language, and to whether its needles need escaping."""
+        made = self if escapes else replace(self, escape=None)
+        if corpus and self.with_corpus != "kept":
+            made = Haystack(self.write, REAL_SENTENCES, preface=self.preface, corpus=corpus)
+        if is_unspaced and made.dress is _as_sentence:
+            return replace(made, dress=_as_unspaced_sentence)
+        return made
 
     def edition(self, seed: int, number: int) -> list[str]:
         """The pages of our own text of that number."""

@@ -95,14 +95,23 @@ class Agency:
         if sort == "job":
             unspoken += [*topics().rules, *topics().links]
         self._rng.shuffle(unspoken)
-        self._subjects.append(Subject(self._new_name(sort), sort, unspoken))
+        brand = self._new_brand()
+        if sort == "colleague":
+            name = f"{self._rng.choice(_FIRST_NAMES)} {brand}"
+        else:
+            name = f"{brand} {self._rng.choice(_ENDINGS[sort])}"
+        self._subjects.append(Subject(name, sort, unspoken))
         return self._subjects[-1]
 
-    def subject_in_hand(self) -> Subject:
-        return self._rng.choice(self._subjects[-_IN_HAND:] or [self.new_subject()])
-
-    def any_subject(self) -> Subject:
-        return self._rng.choice(self._subjects or [self.new_subject()])
+    def next_subject(self, last: Subject | None) -> Subject:
+        """For small talk: a new one, the last, one in hand, or any."""
+        luck = self._rng.random()
+        if luck < 0.2:
+            return self.new_subject()
+        if luck < 0.45 and last:
+            return last
+        known = self._subjects[-_IN_HAND:] if luck < 0.75 else self._subjects
+        return self._rng.choice(known or [self.new_subject()])
 
     def new_fact(self, subject: Subject, topic: Topic, target: Subject | None = None) -> Fact:
         """It has no value until an act gives it one."""
@@ -150,12 +159,6 @@ class Agency:
                 subject.numbers.add(number)
                 self._numbers.add(number)
                 return number
-
-    def _new_name(self, sort: Sort) -> str:
-        brand = self._new_brand()
-        if sort == "colleague":
-            return f"{self._rng.choice(_FIRST_NAMES)} {brand}"
-        return f"{brand} {self._rng.choice(_ENDINGS[sort])}"
 
     def _new_brand(self) -> str:
         """No two names have the same invented word, until those run out and are paired."""

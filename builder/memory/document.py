@@ -7,15 +7,14 @@ from random import Random
 from msgspec import structs
 
 from builder.case import Document, Expected, Labels, Plan, PlannedCase, Question
-from builder.memory.kinds import Ask, n_questions, spread_asks
 from builder.memory.phrasebook import Rule, all_spellings, speech
 from builder.memory.reader import Finding, Reader
-from builder.memory.stories import Story, stories_for
+from builder.memory.stories import Ask, Story, n_questions, spread_asks, stories_for
 from builder.memory.transcript import HOW_TO_REPLY, line_of
 from builder.memory.writer import Writer
 from builder.plot import Plot, tolerance
 from builder.support import tokens
-from builder.support.errors import UserError, log
+from builder.support.errors import UserError
 from builder.support.hashes import opaque_name
 
 SHAPE_LABEL = "memory"
@@ -42,14 +41,6 @@ def conversation_plan(
         cases.append(PlannedCase(case_id, labels, draw, origin, sample, (labels.category,)))
     build = partial(build_document, seed, length, asks, [case.id for case in cases])
     return Plan(tuple(cases), (group_name, length), build)
-
-
-def say_if_questions_are_fewer(length: int, per_document: int) -> None:
-    if (held := n_questions(length, per_document)) < per_document:
-        log.warning(
-            f"A conversation of {length:,} tokens has room for {held} of the "
-            f"{per_document} questions. Add --samples to ask more."
-        )
 
 
 class WrongLabel(Exception):

@@ -4,26 +4,21 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from string import ascii_letters
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from builder.case import FunctionCall, Message, ToolCall
 from builder.memory.agency import WEEKDAYS, Agency, Fact, Subject
 from builder.memory.phrasebook import Act, Figure, Link, Rule, chores, speech, spellings
 
-_OWN_WORDS = 0.35  # the share of statements and single asides that use their topic's own wordings
-_MONEY_WORDS = 0.5  # the share of the other asides on money that use the wordings for money
 Move: TypeAlias = tuple[Act, Fact]
 
+_OWN_WORDS = 0.35  # the share of statements and single asides that use their topic's own wordings
+_MONEY_WORDS = 0.5  # the share of the other asides on money that use the wordings for money
 _NO_OPENER = 0.3  # the share of messages that name their subject in a fact's own sentence
 _NAMED_ASIDES = 0.4  # so that naming the subject again is no mark of an answer
 _REMARKS = 0.6  # the share of replies to a statement that add a remark
 _CALL_ID_LETTERS = 9  # Some providers take no other length.
 _TRIES_AT_NEW_WORDS = 30
-
-
-class Sentence(NamedTuple):
-    text: str
-    strays: bool  # It brings up something else, so the next one has to name the subject again.
 
 
 class Voice:
@@ -38,14 +33,13 @@ class Voice:
         line = self._deal(f"block {block}", block.splitlines())
         return _as_a_sentence(self._deal(line, spellings(line)).format(**slots))
 
-    def sentence(self, act: Act, fact: Fact, *, names_subject: bool) -> Sentence:
-        """For an act that has just been applied to the fact."""
+    def sentence(self, act: Act, fact: Fact, *, names_subject: bool) -> tuple[str, bool]:
+        """For an act that has just been applied, and whether it strays to another subject."""
         topic, subject = fact.topic, fact.subject
         if isinstance(topic, Link):
             assert fact.target
             fact.target.is_introduced = True
-            said = self.say(topic.says, s=subject.in_a_sentence, target=fact.target.name)
-            return Sentence(said, strays=True)
+            return self.say(topic.says, s=subject.in_a_sentence, target=fact.target.name), True
         wording = self._wording(act, fact, names_subject)
         slots = {
             "it": self.noun(fact, names_subject=names_subject),
@@ -57,7 +51,7 @@ class Voice:
             slots |= self._sides(fact)
         else:
             slots |= {"new": shown(topic, fact.value), "old": shown(topic, fact.former)}
-        return Sentence(_as_a_sentence(wording.format(**slots)), strays="{kin}" in wording)
+        return _as_a_sentence(wording.format(**slots)), "{kin}" in wording
 
     def noun(self, fact: Fact, *, names_subject: bool) -> str:
         assert not isinstance(fact.topic, Link)

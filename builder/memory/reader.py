@@ -6,18 +6,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from itertools import product
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 from builder.case import Message
 from builder.memory.agency import NAME
-from builder.memory.kinds import Kind
-from builder.memory.phrasebook import Act, Figure, Rule, all_spellings, speech, topics
+from builder.memory.phrasebook import Act, Figure, Rule, Side, all_spellings, speech, topics
+from builder.memory.stories import Kind
 
 NUMBER = re.compile(r"\b\d{4}\b")
 SENTENCE = re.compile(r"\S.*?[.?](?= |$)")
 _ROW = re.compile(r"^(?:\| )?([^|:\n]+)(?::| \|) (.+)", re.MULTILINE)
+_Term: TypeAlias = Figure | Rule | Side
 
 
 class Unreadable(Exception):
@@ -130,18 +132,17 @@ class Reader:
                         raise Unreadable(sentence)
                     continue
                 values = _values(meaning, terms, numbers)
-            topic = meaning.topic or next(term for term in terms if term in _topic_names())
+            topic = meaning.topic or next(t.name for t in terms if not isinstance(t, Side))
             span = Span(message, named_at, match.end())
             self._mentions[subject][topic].append(Mention(meaning.act, span, values, numbers))
 
     def _read_file(self, message: int, content: str) -> None:
         span = Span(message, 0, len(content))
         for field, value in _fields(content):
-            if topic := _terms().get(field.replace("_", " ").lower()):
+            if isinstance(topic := _terms().get(field.replace("_", " ").lower()), Figure):
                 [subject], [number] = NAME.findall(content), NUMBER.findall(value)
-                self.mentions(subject, topic).append(
-                    Mention(Act.RECORD, span, {"": number}, [number])
-                )
+                mention = Mention(Act.RECORD, span, {"": number}, [number])
+                self.mentions(subject, topic.name).append(mention)
 
 
 def _fields(result: str) -> Iterable[tuple[str, str]]:
@@ -154,8 +155,8 @@ def _fields(result: str) -> Iterable[tuple[str, str]]:
     return _ROW.findall(result)
 
 
-def _values(meaning: _Meaning, terms: list[str], numbers: list[str]) -> dict[str, str]:
-    if sides := [term for term in terms if term not in _topic_names()]:
+def _values(meaning: _Meaning, terms: list[_Term], numbers: list[str]) -> dict[str, str]:
+    if sides := [term.words[0] for term in terms if isinstance(term, Side)]:
         return dict(zip(sides, numbers, strict=True))
     filled = dict(zip(meaning.slots, numbers, strict=True))
     return {"": filled["new"]} if "new" in filled else {}
@@ -175,55 +176,34 @@ def _kind(query: _Query, history: Sequence[Mention]) -> Kind:
     return Kind.TOOL_RESULT if history[0].act is Act.RECORD else Kind.SAID_ONCE
 
 
-def outline(text: str) -> tuple[str, list[str]]:
+def outline(text: str) -> tuple[str, list[_Term]]:
     """The text with marks for names, numbers, settings and terms; and what its terms stand for."""
-    found: list[str] = []
-
-    def marked(term: re.Match[str]) -> str:
-        found.append(_terms()[term[0]])
-        return "~"
-
-    text = _amounts().sub("#", NAME.sub("@", text)).lower()
-    text = _other_settings().sub("^", text)
-    return _any_term().sub(marked, text), found
+    amounts, other_settings, terms = _patterns()
+    text = other_settings.sub("^", amounts.sub("#", NAME.sub("@", text)).lower())
+    return terms.sub("~", text), [_terms()[term] for term in terms.findall(text)]
 
 
 @cache
-def _terms() -> dict[str, str]:
-    """From a noun to its topic's name, and from the words of a rule's side to its first words."""
-    nouns = {noun.lower(): topic.name for topic in _topics_with_nouns() for noun in topic.nouns}
+def _terms() -> dict[str, _Term]:
+    """By each noun of a topic, and by the words for each side of a rule."""
+    with_nouns: list[Figure | Rule] = [*topics().figures, *topics().rules]
+    terms: dict[str, _Term] = {noun.lower(): each for each in with_nouns for noun in each.nouns}
     sides = [side for pair in topics().conditions for side in pair]
-    return nouns | {words.lower(): side.words[0] for side in sides for words in side.words}
+    return terms | {words.lower(): side for side in sides for words in side.words}
 
 
 @cache
-def _topic_names() -> frozenset[str]:
-    return frozenset(topic.name for topic in _topics_with_nouns())
-
-
-def _topics_with_nouns() -> list[Figure | Rule]:
-    return [*topics().figures, *topics().rules]
-
-
-@cache
-def _any_term() -> re.Pattern[str]:
-    longest_first = sorted(_terms(), key=len, reverse=True)
-    return re.compile(rf"\b(?:{'|'.join(map(re.escape, longest_first))})\b")
-
-
-@cache
-def _other_settings() -> re.Pattern[str]:
-    """The kin and the past times that asides speak of, in lower case and with names marked."""
+def _patterns() -> tuple[re.Pattern[str], ...]:
+    """Of a number with any unit; of the kin and past times that asides speak of; and of a term."""
+    units = sorted({figure.form.partition("{}")[2] for figure in topics().figures}, reverse=True)
     kin = "|".join(each for phrases in speech().kin.values() for each in phrases)
     past = "|".join(each for phrases in speech().past.values() for each in phrases)
-    return re.compile(rf"(?:its|their|@'s?) (?:{kin})|{past}")
-
-
-@cache
-def _amounts() -> re.Pattern[str]:
-    """A number with any unit that a figure has."""
-    units = sorted({figure.form.partition("{}")[2] for figure in topics().figures}, reverse=True)
-    return re.compile(rf"\$?\b\d{{4}}\b(?:{'|'.join(units)})")
+    longest_first = sorted(_terms(), key=len, reverse=True)
+    return (
+        re.compile(rf"\$?\b\d{{4}}\b(?:{'|'.join(units)})"),
+        re.compile(rf"(?:its|their|@'s?) (?:{kin})|{past}"),  # in lower case, with names marked
+        re.compile(rf"\b(?:{'|'.join(map(re.escape, longest_first))})\b"),
+    )
 
 
 @cache
@@ -270,13 +250,9 @@ def _queries() -> dict[str, _Query]:
                 ways |= {way.format(s="@"): link.name for way in all_spellings(link.asks)}
         for wording in all_spellings(figure.asks):
             queries |= {wording.format(s=way): _Query(figure.name, ways[way]) for way in ways}
-    cases = {
-        case: side.words[0] for pair in topics().conditions for side in pair for case in side.cases
-    }
-    for rule in topics().rules:
-        for wording in all_spellings(speech().rule_question):
-            for example in all_spellings(rule.asks):
-                for case, side in cases.items():
-                    question = wording.format(s="@", example=example, case=case)
-                    queries[question] = _Query(rule.name, side=side)
+    sides = [side for pair in topics().conditions for side in pair]
+    for rule, frame, side in product(topics().rules, all_spellings(speech().rule_question), sides):
+        for example, case in product(all_spellings(rule.asks), side.cases):
+            question = frame.format(s="@", example=example, case=case)
+            queries[question] = _Query(rule.name, side=side.words[0])
     return queries

@@ -13,9 +13,8 @@ from random import Random
 from builder.case import Message
 from builder.memory.agency import WEEKDAYS, Agency, Fact, Subject
 from builder.memory.exchanges import Exchanges, Move
-from builder.memory.kinds import Kind
 from builder.memory.phrasebook import Act, Figure, Link, Rule, Topic, chores, speech
-from builder.memory.stories import Beat, Story
+from builder.memory.stories import Beat, Kind, Story
 from builder.memory.transcript import line_of
 from builder.names import MONTHS
 from builder.support import tokens
@@ -113,22 +112,14 @@ class Writer:
             return self._agency.fact_in_hand(lambda topic: topic is figure, figure.owner)
         will_change = story.kind in (Kind.CHANGED, Kind.WITHDRAWN)
         fact = self._agency.fact_in_hand(_can_change if will_change else _is_a_figure, None)
-        fact.may_quote_former = not story.has_an_undo
+        fact.may_quote_former = all(beat.act is not Act.UNDO for beat in story.beats)
         return fact
 
     def _small_talk(self, *, is_brief: bool) -> list[Message]:
-        subject = self._next_subject()
+        subject = self._agency.next_subject(self._exchanges.last_subject)
         runs = self._runs(subject, 1 if is_brief else self._rng.randint(1, 3))
         moves = [move for run in runs for move in run if not (is_brief and move[0].is_idle)]
         return self._exchange(subject, moves, is_brief=is_brief)
-
-    def _next_subject(self) -> Subject:
-        luck, last = self._rng.random(), self._exchanges.last_subject
-        if luck < 0.2:
-            return self._agency.new_subject()
-        if luck < 0.45 and last:
-            return last
-        return self._agency.subject_in_hand() if luck < 0.75 else self._agency.any_subject()
 
     def _exchange(self, subject: Subject, moves: list[Move], *, is_brief: bool) -> list[Message]:
         if not moves:  # Stories have taken all of the subject's topics.

@@ -83,9 +83,7 @@ def group_sets(spec: Spec) -> list[GroupSet]:
 
 def could_share(spec: Spec) -> bool:
     """Whether documents are not shared, and could each take the suggested number of questions."""
-    if spec.per_document > 1 or spec.collections or spec.questions:
-        return False
-    if any(group.documents or not group.shape.shares_documents for group in spec.groups):
+    if spec.per_document > 1 or spec.questions or _obstacle(spec):
         return False
     shared = group_sets(spec.model_copy(update={"per_document": SUGGESTED}))
     return all(group_set.per_document == SUGGESTED for group_set in shared)
@@ -95,16 +93,14 @@ def check_sharing(spec: Spec) -> None:
     """Refuses what cannot share a document, and says where one holds fewer than was asked."""
     if spec.per_document == 1:
         return
-    if spec.collections:
-        raise _refusal("with collections, where a retriever reads the documents")
-    for group in spec.groups:
-        if group.documents:
-            raise _refusal(f"with the whole documents of {spec.name}")
-        if not group.shape.shares_documents:
-            opt_in = (
-                " Your shape can opt in with shares_documents=True." if group.shape_hash else ""
-            )
-            raise _refusal(f"with the shape {group.shape_name}", opt_in)
+    if obstacle := _obstacle(spec):
+        able = shapes.those_that(lambda each: each.shares_documents and not each.takes_own_needle)
+        is_own = any(group.shape_hash and not group.shape.shares_documents for group in spec.groups)
+        raise UserError(
+            f"--per-document does not work with {obstacle}. Drop it, or use the task grid with "
+            f"--shape {able}, or needles of your own."
+            + (" Your shape can opt in with shares_documents=True." if is_own else "")
+        )
     for group_set in () if spec.questions else group_sets(spec):
         _refuse_repeated_needles(group_set)
         if group_set.per_document < spec.per_document:
@@ -119,12 +115,15 @@ def _layout(group: Group) -> Hashable:
     return shape, group.haystack, tuple(group.lengths), tuple(group.depths), group.samples
 
 
-def _refusal(where: str, more_advice: str = "") -> UserError:
-    able = shapes.those_that(lambda each: each.shares_documents and not each.takes_own_needle)
-    return UserError(
-        f"--per-document does not work {where}. Drop it, or use the task grid with "
-        f"--shape {able}, or needles of your own.{more_advice}"
-    )
+def _obstacle(spec: Spec) -> str | None:
+    if spec.collections:
+        return "collections, where a retriever reads the documents"
+    for group in spec.groups:
+        if group.documents:
+            return f"the whole documents of {spec.name}"
+        if not group.shape.shares_documents:
+            return f"the shape {group.shape_name}"
+    return None
 
 
 def _refuse_repeated_needles(group_set: GroupSet) -> None:

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec.structs import replace
 from pydantic_core import to_jsonable_python
 
 from builder.haystacks.built_in import DOCUMENTS, HAYSTACKS
 from builder.haystacks.corpus import read_corpus
 from builder.haystacks.haystack import Haystack
-from builder.memory.document import say_if_questions_are_fewer
+from builder.memory.stories import n_questions
 from builder.planting import ids
 from builder.planting.collection import N_RIVALS, Collection
 from builder.planting.own_questions import OwnQuestions
@@ -31,20 +30,17 @@ class Materials:
         self.spec = spec = self.questions.spec if self.questions else spec
         is_ours = spec.collections and not spec.corpus_is_the_collection
         self.rivals = Collection(spec, self.corpus) if is_ours else None
-        self._haystacks = {name: self._adapted(each) for name, each in HAYSTACKS.items()}
+        is_unspaced = bool(spec.wording and spec.wording.is_unspaced)
+        self._haystacks = {
+            name: each.adapted(self.corpus, is_unspaced=is_unspaced, escapes=spec.needs_escaping)
+            for name, each in HAYSTACKS.items()
+        }
         self.names = list(ids.group_names(spec))
         self.origins = list(map(self._origin, self.names, spec.groups))
         self._warn()
 
     def haystack(self, group: Group) -> Haystack:
         return self._haystacks[group.haystack]
-
-    def _adapted(self, haystack: Haystack) -> Haystack:
-        if self.corpus:
-            haystack = haystack.filled_with(self.corpus)
-        if self.spec.wording and self.spec.wording.is_unspaced:
-            haystack = haystack.unspaced()
-        return haystack if self.spec.needs_escaping else replace(haystack, escape=None)
 
     def _origin(self, name: str, group: Group) -> str:
         """A hash of all that the group's cases are made from, but for what their ids hold."""
@@ -77,7 +73,12 @@ class Materials:
             self.corpus.warn_if_short(longest + spec.other_tokens * n_others)
         for group in () if self.questions else spec.groups:
             if group.conversation:
-                say_if_questions_are_fewer(min(group.lengths), spec.per_document)
+                length, asked = min(group.lengths), spec.per_document
+                if (held := n_questions(length, asked)) < asked:
+                    log.warning(
+                        f"A conversation of {length:,} tokens has room for {held} of the "
+                        f"{asked} questions. Add --samples to ask more."
+                    )
             if group.needle and self.corpus:
                 _warn_of_giveaways(group.needle, map(bytes.decode, self.corpus.pages), "corpus")
             elif group.needle:

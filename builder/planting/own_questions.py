@@ -113,18 +113,16 @@ class OwnQuestions:
         tolerance = min([_DEPTH_TOLERANCE, *((b - a) / 2 for a, b in itertools.pairwise(depths))])
         room = room_for_needles(HAYSTACKS[lead.haystack], length)
         # Needles need text between them, and a small corpus must have sections left for that.
-        room = (
-            min(room, self.sections.half)
-            if self.sections and self.moves_sections(lead)
-            else room // 2
-        )
+        half = self.sections.half if self.sections and self.moves_sections(lead) else room // 2
 
         def takes(document: list[tuple[Target, float]], new: tuple[Target, float]) -> bool:
             if len(document) == self.spec.per_document:
                 return False
             blocks = {each.section: (depth, each.section.size) for each, depth in [*document, new]}
             _, error = laid_out(sorted(blocks.values()), length)
-            fits = error <= tolerance and sum(size for _, size in blocks.values()) <= room
+            fits = error <= tolerance and sum(size for _, size in blocks.values()) <= min(
+                room, half
+            )
             fits = fits or len(blocks) == 1
             return fits and all(each.can_share_with(new[0]) for each, _ in document)
 

@@ -9,7 +9,7 @@ from builder.draw import Draw
 from builder.haystacks import prose
 from builder.planting.check import Unsound, best_of, fitted, length_error, verify
 from builder.planting.placement import measure
-from builder.plot import Draft, Needle, NoRoom, Plot, number_only, statement
+from builder.plot import Needle, Plot, number_only, statement
 from builder.spec.file import DocumentEntry
 from builder.spec.resolved import Group
 from builder.support.errors import UserError, nearest
@@ -83,8 +83,12 @@ class GeneratedDocument(Struct, frozen=True, gc=False):
         return best_of(self._attempt, self.group, self.length)
 
     def _attempt(self, attempt: int) -> tuple[Document, float]:
-        draft = fitted(lambda length: self._draft(attempt, length), self.length)
-        planted, shape = measure(draft.pieces, draft.spans), self.group.shape
+        shape, seed = self.group.shape, f"{self.name}/{attempt}"
+        write, settings = shape.write, self.group.plot_arguments
+        assert write
+        wanted = [(each.labels.variant or "", each.labels.target_depth) for each in self.cases]
+        draft = fitted(lambda length: write(seed, length, wanted, **settings), self.length)
+        planted = measure(draft.pieces, draft.spans)
         verify(draft.plots, planted.text, shape.solve)
         questions = tuple(
             planted.question(case.id, plot, shape, n)
@@ -93,14 +97,3 @@ class GeneratedDocument(Struct, frozen=True, gc=False):
         is_shared = len(self.cases) > 1
         document = Document(planted.text, questions, pieces=draft.pieces, is_shared=is_shared)
         return document, length_error(planted.tokens, self.length)
-
-    def _draft(self, attempt: int, length: int) -> Draft:
-        write, seed = self.group.shape.write, f"{self.name}/{attempt}"
-        assert write
-        wanted = [(each.labels.variant or "", each.labels.target_depth) for each in self.cases]
-        if draft := write(seed, length, wanted, **self.group.plot_arguments):
-            return draft
-        raise NoRoom(
-            f"The shape {self.group.shape_name} found no room for {len(self.cases)} "
-            f"question(s) in {self.length:,} tokens. Ask for greater --lengths."
-        )

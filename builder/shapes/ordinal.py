@@ -1,7 +1,6 @@
 """The nth of several look-alike statements about one key. Its depth does not tell which."""
 
 import re
-from collections import Counter
 
 from builder.draw import Draw
 from builder.plot import Needle, Plot, Shape, number_or_working, statement, whole_number
@@ -12,7 +11,8 @@ def plot(draw: Draw, statements: int, rivals: int) -> Plot:
     codewords = draw.codewords(len(owners))
     texts = list(map(statement, owners, codewords))
     needles = _around(draw, texts, statements)
-    places = _places(needles, owners)
+    in_order = sorted(range(len(needles)), key=lambda n: (owners[n], needles[n].depth))
+    places = {n: rank % statements + 1 for rank, n in enumerate(in_order)}  # among its key's
     labels = [f"{owner}, {_ordinal(places[n])} statement" for n, owner in enumerate(owners)]
     return Plot(
         needles,
@@ -40,16 +40,6 @@ def _around(draw: Draw, texts: list[str], statements: int) -> list[Needle]:
         is_before += [n < n_before for n in range(statements)]
     depths = [rng.uniform(0, depth) if each else rng.uniform(depth, 100) for each in is_before]
     return list(map(Needle, texts, [depth, *depths]))
-
-
-def _places(needles: list[Needle], owners: list[str]) -> dict[int, int]:
-    """By a needle's number, which of its key's statements it is, counting from 1."""
-    stated: Counter[str] = Counter()
-    places = {}
-    for n in sorted(range(len(needles)), key=lambda n: needles[n].depth):
-        stated[owners[n]] += 1
-        places[n] = stated[owners[n]]
-    return places
 
 
 def _ordinal(n: int) -> str:

@@ -16,7 +16,7 @@ from builder import languages, shapes
 from builder.draw import Draw
 from builder.haystacks.built_in import HAYSTACKS
 from builder.languages import ENGLISH, Wording
-from builder.memory.kinds import n_questions
+from builder.memory.stories import n_questions
 from builder.plot import IN_ITS_OWN_WORDS, OwnNeedle, Plot, Shape
 from builder.questions.rows import Row
 from builder.spec import own_shapes, quantities

@@ -1,7 +1,6 @@
 """A logbook while it is written: its days, and the code that each locker has."""
 
 import datetime
-from collections.abc import Iterator
 from random import Random
 
 from msgspec import Struct, field
@@ -25,6 +24,11 @@ class Day(Struct):
     share_proposed: float
     entries: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # the entries that are no proposals
+    clerk: str = ""
+
+    @property
+    def heading(self) -> str:
+        return wording.HEADING.format(date=self.date, clerk=self.clerk)
 
 
 class Logbook:
@@ -37,7 +41,7 @@ class Logbook:
         self.digits = max(len(str(3 * n_entries)), 4)
         self._rng = rng
         self._lockers = _locker_names(rng, n_lockers)
-        self._new_codes = _distinct_codes(rng, self.digits)
+        self._used = set(names.YEARS)  # as codes
         self._date = datetime.date(2010, 1, 1) + datetime.timedelta(rng.randrange(5_000))
 
     def add(self, action: Action, locker: str, source: str, *, is_proposed: bool = False) -> str:
@@ -93,10 +97,11 @@ class Logbook:
         return source if action == "set" else self.codes[source]
 
     def new_code(self) -> str:
-        return next(self._new_codes)
-
-    def end_day(self) -> None:
-        self.days[-1].n_planned = 0
+        """The digits are chosen so that under half of all such numbers are needed."""
+        while (code := self._rng.randrange(10 ** (self.digits - 1), 10**self.digits)) in self._used:
+            pass
+        self._used.add(code)
+        return str(code)
 
     def _open_day(self) -> Day:
         if not self.days or len(self.days[-1].entries) >= self.days[-1].n_planned:
@@ -115,13 +120,3 @@ def _locker_names(rng: Random, n: int) -> list[str]:
     pool = range(len(names.BRANDS) * len(short))
     chosen = (divmod(number, len(short)) for number in rng.sample(pool, min(n, len(pool))))
     return [f"{names.BRANDS[brand]}-{short[rest]}" for brand, rest in chosen]
-
-
-def _distinct_codes(rng: Random, digits: int) -> Iterator[str]:
-    """The digits are chosen so that under half of all such numbers are needed."""
-    given: set[int] = set()
-    while True:
-        code = rng.randrange(10 ** (digits - 1), 10**digits)
-        if code not in given and code not in names.YEARS:
-            given.add(code)
-            yield str(code)

@@ -1,32 +1,29 @@
 """What a logbook is asked: a locker's code on a date, and how many changes a clerk saw made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from random import Random
 from typing import TypeAlias
 
-from msgspec import Struct, field
-
 from builder import names
-from builder.plot import Plot
+from builder.plot import NoRoom, Plot
 from builder.shapes.ledger import wording
 from builder.shapes.ledger.logbook import Day, Logbook
 from builder.shapes.ledger.wording import Action
 
 # The token of the logbook at which something is due, and what writes it.
 Step: TypeAlias = tuple[float, Callable[[], None]]
+# A `count` question: the numbers of a clerk's days. The first is the one at its depth.
+Rota: TypeAlias = list[int]
 _GIVEN_NAMES = (
     "Ada Bruno Celia Dario Edith Farid Greta Hugo Ines Jonas Kira Leon Mira Nils Olga Pavel Rosa "
     "Sven Tara Umar Vera Wim Yara Zeno"
 ).split()
+_CLERKS = [f"{given} {family}" for given in _GIVEN_NAMES for family in names.BRANDS]
 _FEWEST_OTHER_CLERKS = 3
 _ANOTHER_LATE_DAY = 0.7
 _SPREAD = 12  # how many counts are about as likely as each other
-
-
-def most_entries(hops: int) -> int:
-    """About: the links, a cover for each copy, the setting, a proposal and the replacement."""
-    return hops + hops // 2 + 3
+_TOO_FEW_DAYS = "The ledger has too few days for its counts. Ask for greater --lengths."
 
 
 class Chain:
@@ -127,88 +124,79 @@ class Chain:
         """On a later day, so that a reader who skips the date goes wrong."""
         logbook, locker = self._logbook, self._lockers[-1]
         if self.last_day == len(logbook.days) - 1:
-            logbook.end_day()
+            logbook.days[-1].n_planned = 0  # That ends the day.
         action, source = logbook.change_for(locker)
         logbook.add(action, locker, source)
         logbook.reserved.remove(locker)
         self._decoys[f"{locker}, later"] = logbook.codes[locker], "wrong_position"
 
 
-class Rota(Struct):
-    """A `count` question: a clerk's days, the first at its depth, with an answer of their own."""
-
-    days: list[int] = field(default_factory=list)
-    n_changes: int = 0
-
-
 def mean_count(changes: int, n_rotas: int) -> float:
     return changes + _spread(n_rotas) / 2 + 3  # The last day that is added overshoots.
 
 
-def choose_rotas(
-    days: list[Day], depths: Sequence[float], changes: int, rng: Random
-) -> list[Rota] | None:
-    """No two share a day or a count. None if the days do not suffice."""
+def choose_rotas(days: list[Day], depths: Sequence[float], changes: int, rng: Random) -> list[Rota]:
+    """No two share a day or a count."""
     free = dict.fromkeys(rng.sample(range(len(days)), len(days)))  # an ordered set
-    made = [Rota() for _ in depths]
+    rotas: list[Rota] = [[] for _ in depths]
 
-    def take(rota: Rota, day: int | None) -> bool:
-        if day is not None:
-            del free[day]
-            rota.days.append(day)
-            rota.n_changes += len(days[day].changes)
-        return day is not None
+    def take_the_first(rota: Rota, candidates: Iterable[int]) -> None:
+        if (day := next(iter(candidates), None)) is None:
+            raise NoRoom(_TOO_FEW_DAYS)
+        del free[day]
+        rota.append(day)
 
     # A day in the first and in the last tenth, so that a part of the logbook leaves the count open.
-    tenth = max(len(days) // 10, len(made))
+    tenth = max(len(days) // 10, len(rotas))
     if 2 * tenth > len(days):
-        return None
+        raise NoRoom(_TOO_FEW_DAYS)
     for edge in (range(tenth), range(len(days) - tenth, len(days))):
-        for rota, day in zip(made, rng.sample(edge, len(made)), strict=True):
-            take(rota, day)
+        for rota, day in zip(rotas, rng.sample(edge, len(rotas)), strict=True):
+            take_the_first(rota, [day])
     # The length cuts the last day short, so that its changes alone would be too easy to guess.
-    for rota in made:
-        if len(days) - 1 in rota.days and rng.random() < _ANOTHER_LATE_DAY:
-            take(rota, max(free, default=None))
-    for rota, depth in zip(made, depths, strict=True):
+    for rota in rotas:
+        if len(days) - 1 in rota and rng.random() < _ANOTHER_LATE_DAY and free:
+            take_the_first(rota, [max(free)])
+    for rota, depth in zip(rotas, depths, strict=True):
         wanted = depth / 100 * (len(days) - 1)
-        nearest = min([*rota.days, *free], key=lambda day: abs(day - wanted))
+        nearest = min([*rota, *free], key=lambda day: abs(day - wanted))
         if nearest in free:
-            take(rota, nearest)
-        rota.days.sort(key=lambda day: day != nearest)
+            take_the_first(rota, [nearest])
+        rota.sort(key=lambda day: day != nearest)
 
+    with_a_proposal = {n for n, day in enumerate(days) if len(day.changes) < len(day.entries)}
     counts: set[int] = set()
-    for rota in made:
-        if not any(_has_a_proposal(days[day]) for day in rota.days) and not take(
-            rota, next((day for day in free if _has_a_proposal(days[day])), None)
-        ):
-            return None
-        least = changes + rng.randrange(_spread(len(made)))
-        while rota.n_changes < least or rota.n_changes in counts:
-            if not take(rota, next(reversed(free), None)):
-                return None
-        counts.add(rota.n_changes)
-    return made
+    for rota in rotas:
+        if with_a_proposal.isdisjoint(rota):
+            take_the_first(rota, (day for day in free if day in with_a_proposal))
+        least = changes + rng.randrange(_spread(len(rotas)))
+        while (count := _count(rota, days)) < least or count in counts:
+            take_the_first(rota, reversed(free))
+        counts.add(count)
+    return rotas
 
 
-def choose_clerks(days: list[Day], asked: list[Rota], changes: int, rng: Random) -> list[str]:
-    """The clerk of each day. Those whom no question names are about as busy as the rest."""
-    n_changes = sum(len(day.changes) for day in days)
-    n_clerks = round(n_changes / mean_count(changes, len(asked)))
-    pool = range(len(_GIVEN_NAMES) * len(names.BRANDS))
-    n_clerks = min(max(n_clerks, len(asked) + _FEWEST_OTHER_CLERKS), len(pool))
-    chosen = (divmod(number, len(names.BRANDS)) for number in rng.sample(pool, n_clerks))
-    staff = [f"{_GIVEN_NAMES[given]} {names.BRANDS[family]}" for given, family in chosen]
-    on_duty = rng.choices(staff[len(asked) :], k=len(days))
+def assign_clerks(days: list[Day], asked: list[Rota], changes: int, rng: Random) -> None:
+    """Those whom no question names are about as busy as the rest."""
+    n_clerks = round(_count(range(len(days)), days) / mean_count(changes, len(asked)))
+    staff = rng.sample(_CLERKS, min(max(n_clerks, len(asked) + _FEWEST_OTHER_CLERKS), len(_CLERKS)))
+    for day, clerk in zip(days, rng.choices(staff[len(asked) :], k=len(days)), strict=True):
+        day.clerk = clerk
     for clerk, rota in zip(staff, asked, strict=False):
-        for day in rota.days:
-            on_duty[day] = clerk
-    return on_duty
+        for number in rota:
+            days[number].clerk = clerk
+
+
+def count_plot(rota: Rota, days: list[Day]) -> Plot:
+    clerk, busy = days[rota[0]].clerk, [days[n] for n in rota if days[n].changes]
+    evidence = [line.strip() for day in busy for line in (day.heading, *day.changes)]
+    question = wording.COUNT_QUESTION.format(clerk=clerk)
+    return Plot([], question, [str(_count(rota, days))], key=clerk, evidence=evidence)
+
+
+def _count(numbers: Iterable[int], days: list[Day]) -> int:
+    return sum(len(days[n].changes) for n in numbers)
 
 
 def _spread(n_rotas: int) -> int:
     return max(_SPREAD, n_rotas * 3 // 2)
-
-
-def _has_a_proposal(day: Day) -> bool:
-    return len(day.changes) < len(day.entries)

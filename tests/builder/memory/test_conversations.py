@@ -10,9 +10,9 @@ from benchmarks.memory import faults
 from benchmarks.memory_tricks import UNDERSTOOD, scores
 from builder.memory import agency, document
 from builder.memory.agency import NAME
-from builder.memory.kinds import Kind
 from builder.memory.phrasebook import Act, speech, topics
 from builder.memory.reader import Reader
+from builder.memory.stories import Kind
 from builder.names import BRANDS
 from builder.support import tokens
 from judges import judge

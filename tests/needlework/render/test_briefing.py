@@ -4,7 +4,7 @@ import shlex
 
 import needlework
 from builder import shapes
-from builder.memory.kinds import Kind
+from builder.memory.stories import Kind
 from needlework.render import glossary, overview
 from needlework.render.briefing import briefing
 from needlework.solvers import baselines
