@@ -4,7 +4,6 @@ A file's sections join up to its text, so nothing is lost or reworded.
 """
 
 import ast
-import bisect
 import itertools
 import re
 import warnings
@@ -14,7 +13,6 @@ from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from builder.haystacks.boundaries import paginate
 from builder.haystacks.corpus import Corpus
@@ -84,15 +82,6 @@ class Sections:
     def _of(self, path: str, length: int) -> list[Section]:
         """A section leaves half of a document, and half of the corpus, to the others."""
         return sections_of(path, self.corpus.text_of(path), min(length // 2, self.half))
-
-    def around(self, path: str, start: int, size: int, length: int) -> Section:
-        """The section that holds a stretch of a file; or, as one, all those that it touches."""
-        found = self.of(path, length)
-        first, last = (
-            bisect.bisect(found, offset, key=lambda each: each.start) - 1
-            for offset in (start, start + size - 1)
-        )
-        return replace(found[first], text="".join(each.text for each in found[first : last + 1]))
 
 
 def is_code(path: str) -> bool:

@@ -3,8 +3,9 @@
 import filecmp
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pathspec import GitIgnoreSpec
 
@@ -137,17 +138,11 @@ def _outer_rules(folder: Path) -> _IgnoreRules:
 def _rules_in(file: Path, base: Path) -> _IgnoreRules:
     if not file.is_file():
         return []
-    lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    return [(base.resolve(), GitIgnoreSpec.from_lines(filter(_is_a_pattern, lines)))]
-
-
-def _is_a_pattern(line: str) -> bool:
-    """git passes over a line that is none, where pathspec raises."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
+    patterns: list[Any] = []
+    for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+        with suppress(ValueError, re.error):  # git passes over a line that is no pattern.
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return [(base.resolve(), GitIgnoreSpec(patterns))]
 
 
 def _is_ignored(path: Path, rules: _IgnoreRules) -> bool:

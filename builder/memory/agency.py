@@ -120,7 +120,10 @@ class Agency:
         if isinstance(topic, Rule):
             fact.sides = self._rng.choice(topics().conditions)
         elif isinstance(topic, Link):
-            fact.target = target or self._subject_of(topic.target)
+            known = [each for each in self._subjects[-3 * _IN_HAND :] if each.sort == topic.target]
+            if not target and len(known) >= _LEAST_CHOICE:
+                target = self._rng.choice(known)
+            fact.target = target or self.new_subject(topic.target)
         return fact
 
     def fact_in_hand(
@@ -169,7 +172,3 @@ class Agency:
             if pair not in self._paired_brands:
                 self._paired_brands.add(pair)
                 return pair
-
-    def _subject_of(self, sort: Sort) -> Subject:
-        known = [each for each in self._subjects[-3 * _IN_HAND :] if each.sort == sort]
-        return self._rng.choice(known) if len(known) >= _LEAST_CHOICE else self.new_subject(sort)

@@ -1,6 +1,5 @@
 """Which cases share a document, when a spec asks several questions on each."""
 
-import math
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
@@ -38,11 +37,11 @@ class GroupSet(Struct, frozen=True, dict=True):
     @property
     def n_documents(self) -> int:
         """How many documents of each length the samples fill. The last may have slots to spare."""
-        return math.ceil(self.lead.samples * self._slots_a_sample / self.per_document)
+        return self.documents_of(self.lead.samples - 1).stop
 
     def documents_of(self, sample: int) -> range:
-        first_slot = sample * self._slots_a_sample
-        last_slot = first_slot + self._slots_a_sample - 1
+        n_slots = len(self._members) * len(self.lead.depths)
+        first_slot, last_slot = sample * n_slots, (sample + 1) * n_slots - 1
         return range(first_slot // self.per_document, last_slot // self.per_document + 1)
 
     def slots(self, document: int) -> Iterator[Slot]:
@@ -60,10 +59,6 @@ class GroupSet(Struct, frozen=True, dict=True):
         if self.lead.needle:
             return [(group, group.variants) for group in self.groups]
         return [(self.lead, (variant,)) for variant in self.lead.variants]
-
-    @property
-    def _slots_a_sample(self) -> int:
-        return len(self._members) * len(self.lead.depths)
 
 
 def group_sets(spec: Spec) -> list[GroupSet]:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from random import Random
+from typing import TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -64,6 +65,9 @@ class Target(Struct, frozen=True, dict=True):
         return True
 
 
+Placed: TypeAlias = tuple[Target, float]  # with its depth
+
+
 class OwnQuestions:
     """Its `spec` lacks the rows that cannot be used, and `problems` says why."""
 
@@ -105,9 +109,7 @@ class OwnQuestions:
         numbers: dict[Section, int] = {}
         return [(each, numbers.setdefault(each.section, len(numbers))) for each in targets]
 
-    def packed(
-        self, placed: Sequence[tuple[Target, float]], lead: Group, length: int
-    ) -> list[list[tuple[Target, float]]]:
+    def packed(self, placed: Sequence[Placed], lead: Group, length: int) -> list[list[Placed]]:
         """Documents that each take as many as fit with every section near its depth."""
         depths = sorted(depth for depth in lead.depths if depth is not None)
         tolerance = min([_DEPTH_TOLERANCE, *((b - a) / 2 for a, b in itertools.pairwise(depths))])
@@ -115,18 +117,15 @@ class OwnQuestions:
         # Needles need text between them, and a small corpus must have sections left for that.
         half = self.sections.half if self.sections and self.moves_sections(lead) else room // 2
 
-        def takes(document: list[tuple[Target, float]], new: tuple[Target, float]) -> bool:
+        def takes(document: list[Placed], new: Placed) -> bool:
             if len(document) == self.spec.per_document:
                 return False
-            blocks = {each.section: (depth, each.section.size) for each, depth in [*document, new]}
-            _, error = laid_out(sorted(blocks.values()), length)
-            fits = error <= tolerance and sum(size for _, size in blocks.values()) <= min(
-                room, half
-            )
-            fits = fits or len(blocks) == 1
-            return fits and all(each.can_share_with(new[0]) for each, _ in document)
+            starts, error = laid_out([*document, new], length)
+            fits = error <= tolerance and sum(each.size for each in starts) <= min(room, half)
+            agree = (each.can_share_with(new[0]) for each, _ in document)
+            return (fits or len(starts) == 1) and all(agree)
 
-        documents: list[list[tuple[Target, float]]] = []
+        documents: list[list[Placed]] = []
         for each in placed:
             home = next((d for d in documents[-_OPEN_DOCUMENTS:] if takes(d, each)), None)
             if home is None:
@@ -193,17 +192,19 @@ def _with_a_fresh_value(
     return plot(draw, needle=needle.model_copy(update={"text": text, "answers": answers}))
 
 
-def laid_out(blocks: Sequence[tuple[float, int]], length: int) -> tuple[list[float], float]:
-    """From depths and sizes, in order: the token at which each starts, and the most points off.
+def laid_out(placed: Sequence[Placed], length: int) -> tuple[dict[Section, float], float]:
+    """In order, the token at which each section starts; and the most points that one is off.
 
-    Blocks that want the same place spread to both sides of it.
+    Sections that want the same place spread to both sides of it.
     """
-    ahead = [0, *itertools.accumulate(size for _, size in blocks)]
-    # In tokens of filler before each block, which must not fall from one to the next.
-    wanted = [d / 100 * (length - size) - n for (d, size), n in zip(blocks, ahead, strict=False)]
+    depths = {target.section: depth for target, depth in placed}
+    in_order = sorted(depths, key=lambda each: (depths[each], each.size))
+    ahead = [0, *itertools.accumulate(each.size for each in in_order)]
+    # In tokens of filler before each section, which must not fall from one to the next.
+    wanted = [depths[s] / 100 * (length - s.size) - ahead[n] for n, s in enumerate(in_order)]
     filler = never_falling(wanted, length - ahead[-1])
     errors = (
-        100 * abs(got - want) / max(length - size, 1)
-        for got, want, (_, size) in zip(filler, wanted, blocks, strict=True)
+        100 * abs(got - want) / max(length - each.size, 1)
+        for got, want, each in zip(filler, wanted, in_order, strict=True)
     )
-    return [each + n for each, n in zip(filler, ahead, strict=False)], max(errors)
+    return {each: filler[n] + ahead[n] for n, each in enumerate(in_order)}, max(errors)

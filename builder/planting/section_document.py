@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from builder.case import Document, PlannedCase
 from builder.draw import Draw
 from builder.haystacks.built_in import HAYSTACKS
-from builder.planting.own_questions import Target, laid_out
+from builder.planting.own_questions import Placed, Target, laid_out
 from builder.planting.placement import measure
 from builder.plot import NoRoom, OwnNeedle
 from builder.questions.passages import gives_an_answer
@@ -32,7 +32,7 @@ class SectionDocument(Struct, frozen=True, gc=False):
     name: str
     sections: Sections
     length: int
-    placed: Sequence[tuple[Target, float]]  # each case's question and depth
+    placed: Sequence[Placed]  # for each case
     cases: tuple[PlannedCase, ...]
 
     def __call__(self) -> Document:
@@ -73,17 +73,15 @@ class SectionDocument(Struct, frozen=True, gc=False):
         return written, answers
 
     def _in_order(self, preface: int) -> list[Section]:
-        blocks = {target.section: (depth, target.section.size) for target, depth in self.placed}
-        asked = sorted(blocks, key=blocks.__getitem__)
-        if (size := preface + sum(size for _, size in blocks.values())) > self.length:
+        starts, _ = laid_out(self.placed, self.length)
+        if (size := preface + sum(each.size for each in starts)) > self.length:
             raise NoRoom(
-                f"A section of {asked[0].path} has {size:,} tokens and cannot be cut to fit in "
-                f"{self.length:,}. Ask for greater --lengths."
+                f"A section of {next(iter(starts)).path} has {size:,} tokens and cannot be cut to "
+                f"fit in {self.length:,}. Ask for greater --lengths."
             )
-        starts, _ = laid_out([blocks[each] for each in asked], self.length)
         # Anything after a section at depth 100 would move it, so the length gives way there.
-        end = [] if blocks[asked[-1]][0] == 100 else [(None, self.length)]
-        stops: list[_Stop] = [*zip(asked, starts, strict=True), *end]
+        end = [] if any(depth == 100 for _, depth in self.placed) else [(None, self.length)]
+        stops: list[_Stop] = [*starts.items(), *end]
         targets, attempts = [target for target, _ in self.placed], []
         for attempt in range(_ATTEMPTS):
             filler = _Filler(self.sections, targets, self.length, f"{self.name}/{attempt}")

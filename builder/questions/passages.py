@@ -1,10 +1,13 @@
 """Finds each question's passage: the whole sentences of the corpus that hold its fact."""
 
+import bisect
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
+from operator import attrgetter
 from pathlib import PurePosixPath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from builder.haystacks.corpus import Corpus
 from builder.questions.quotations import SearchableText, in_whole_sentences, sentences_of
@@ -31,8 +34,11 @@ class Passage(Struct, frozen=True):
     parts: tuple[str, ...] = ()  # those that are quoted, where there is other text between them
 
     def section(self, sections: Sections, length: int) -> Section:
-        """What moves with it, in a document of that length."""
-        return sections.around(self.file, self.start, len(self.text), length)
+        """What moves with it at that length: as one, all the sections that it touches."""
+        found, start_of = sections.of(self.file, length), attrgetter("start")
+        first = bisect.bisect(found, self.start, key=start_of) - 1
+        end = bisect.bisect_left(found, self.start + len(self.text), key=start_of)
+        return replace(found[first], text="".join(each.text for each in found[first:end]))
 
 
 class PassageFinder:
