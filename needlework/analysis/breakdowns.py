@@ -13,7 +13,7 @@ from builder.support import tokens
 from judges.grading import total_cost
 from needlework.analysis import rates
 from needlework.analysis.rates import Rate, Signal, answered, grouped, rate, rates_by, retrieved
-from needlework.analysis.results import Result, SolverResults
+from needlework.analysis.results import Result
 from needlework.records import SolverInfo
 
 NEEDLE_RETRIEVED = "Needle retrieved"
@@ -67,44 +67,29 @@ def is_a_grid(cases: Sequence[Labels]) -> bool:
     return len(distinct) == 1 and None not in distinct.pop()
 
 
-def scores(solver: SolverResults) -> dict[str, dict[str, Rate]]:
-    """Those cuts that have more than one value. Controls appear under `variant` alone."""
-    scored = solver.scored
-    cuts = {
-        "category": grouped(scored, lambda result: result.labels.category),
-        "shape": grouped(scored, lambda result: result.labels.shape or ""),
-        "difficulty": grouped((r for r in scored if r.labels.difficulty), difficulty_of),
-        "variant": grouped((r for r in solver.results if r.labels.variant), variant_of),
-        "placement": grouped(placed(scored), place_of),
-    }
-    return {
-        name: {key: rate(groups[key]) for key in sorted(groups)}
-        for name, groups in cuts.items()
-        if len(groups) > 1 or name == "category"
-    }
+def facets_of(labels: Labels) -> dict[str, str]:
+    """The name of a case's row in each breakdown that it is in."""
+    facets = {"category": labels.category, "shape": labels.shape or ""}
+    traits, under_shape = shapes.traits(labels.shape), f"{labels.shape}: " if labels.shape else ""
+    if labels.difficulty:
+        facets["difficulty"] = under_shape + labels.difficulty
+    if labels.variant:
+        name = labels.variant if traits.variants_are_wordings else under_shape + labels.variant
+        facets["variant"] = f"{name} (control)" if labels.control else name
+    if traits.compares_placements:
+        where, depth = (labels.haystack or "").replace("_", " "), labels.target_depth
+        facets["placement"] = where if depth is None else f"{where} at {depth:g}%"
+    return facets
 
 
-def difficulty_of(result: Result) -> str:
-    return _under(result.labels.shape, result.labels.difficulty)
-
-
-def variant_of(result: Result) -> str:
-    labels = result.labels
-    shape = None if shapes.traits(labels.shape).variants_are_wordings else labels.shape
-    return _under(shape, labels.variant) + (" (control)" if labels.control else "")
-
-
-def place_of(result: Result) -> str:
-    """A placement's name in `--json`."""
-    where, depth = (result.labels.haystack or "").replace("_", " "), result.labels.target_depth
-    return where if depth is None else f"{where} at {depth:g}%"
-
-
-def placed(results: list[Result]) -> list[Result]:
-    """Those whose shape is about where a needle is put."""
-    names = {result.labels.shape for result in results}
-    comparing = {name for name in names if shapes.traits(name).compares_placements}
-    return [result for result in results if result.labels.shape in comparing]
+def cuts(results: list[Result]) -> dict[str, dict[str, list[Result]]]:
+    """By each facet that has more than one value. Controls appear under `variant` alone."""
+    found: dict[str, dict[str, list[Result]]] = {"category": {}}
+    for result in results:
+        for facet, name in facets_of(result.labels).items():
+            if facet == "variant" or not result.labels.control:
+                found.setdefault(facet, {}).setdefault(name, []).append(result)
+    return {facet: each for facet, each in found.items() if len(each) > 1 or facet == "category"}
 
 
 def effective_lengths(scores: Mapping[int, float], pass_rate: float) -> dict[str, int | None]:
@@ -194,7 +179,3 @@ def retrieval(results: list[Result], *, answers: bool) -> dict[str, Any]:
 
 def _mean_recall(results: list[Result]) -> float:
     return fmean(result.verdict.recall or 0 for result in results)
-
-
-def _under(shape: str | None, label: str | None) -> str:
-    return f"{shape}: {label}" if shape else str(label)

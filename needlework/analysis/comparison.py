@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
 
-import msgspec
+from msgspec import structs
 
 from builder.spec.quantities import short
 from builder.support.commands import FAILED, NOT_COMPLETE
@@ -19,6 +20,7 @@ from needlework.analysis.results import Result, Results, Scope, SolverResults, s
 from needlework.solver_names import known_settings
 from needlework.wording import clipped, listed, p_value, percent, several
 
+_Matches: TypeAlias = list[tuple[SolverResults, SolverResults]]  # each solver, earlier and later
 _LARGE_DROP = 10  # points. One this large is never a pass.
 
 
@@ -57,9 +59,10 @@ class Comparison(Conclusion):
 def compare_runs(before: Results, after: Results, max_drop: float | None = None) -> Comparison:
     pairs = _paired_solvers(before.solvers, after.solvers)
     if not pairs:
+        names = (listed([solver.info.name for solver in run.solvers]) for run in (before, after))
         raise UserError(
-            f"The runs have no solver in common: {_names(before.solvers)}, against "
-            f"{_names(after.solvers)}. Give a solver one name in both, through --config."
+            f"The runs have no solver in common: {', against '.join(names)}. Give a solver one "
+            "name in both, through --config."
         )
     cases = [drops.paired(*pair) for pair in pairs]
     if not any(cases) and not any(_unfinished(*pair) for pair in pairs):
@@ -102,15 +105,13 @@ def compare_runs(before: Results, after: Results, max_drop: float | None = None)
         doubt=doubt,
         exit_status=min((alarm.status for alarm in alarms), default=0),
         scopes=[
-            scope_of(msgspec.structs.replace(run, solvers=[pair[side] for pair in pairs]))
+            scope_of(structs.replace(run, solvers=[pair[side] for pair in pairs]))
             for side, run in enumerate((before, after))
         ],
     )
 
 
-def _paired_solvers(
-    before: Sequence[SolverResults], after: Sequence[SolverResults]
-) -> list[tuple[SolverResults, SolverResults]]:
+def _paired_solvers(before: list[SolverResults], after: list[SolverResults]) -> _Matches:
     """By name, or else by setup. Where each run has one solver, they are a pair in any case.
 
     A model's name changes when a second setting of it joins the folder, and its setup does not.
@@ -165,9 +166,7 @@ def _change(then: SolverResults, now: SolverResults, tests: Tests, n_solvers: in
     )
 
 
-def _on_solvers(
-    before: Results, after: Results, pairs: Sequence[tuple[SolverResults, SolverResults]]
-) -> Iterator[Alarm]:
+def _on_solvers(before: Results, after: Results, pairs: _Matches) -> Iterator[Alarm]:
     for side, (run, when) in enumerate(((before, "earlier"), (after, "later"))):
         paired = {pair[side].info.name for pair in pairs}
         for solver in run.solvers:
@@ -192,19 +191,16 @@ def _on_cases(then: SolverResults, now: SolverResults, cases: Sequence[Pair]) ->
         [r for r in solver.scored if r.case.fingerprint not in known and r.case.id not in ids]
         for solver in (then, now)
     )
-    if set(map(_cell, old)) & set(map(_cell, new)):
+    cell = attrgetter("category", "target_tokens", "target_depth", "collection")
+    if {cell(r.labels) for r in old} & {cell(r.labels) for r in new}:
         text = "the task's cases have changed, so {} of the later run could not be compared."
         yield alarm(new, f"{text} Run both on the same task, seed and version of Needlework.")
     elif old or new:
         yield alarm([*old, *new], "{} in one run only could not be compared.")
     # As when the later folder is a copy that was only resumed.
-    copies = [
-        result
-        for each in cases
-        for result in each.after
-        if result.reply.time and result.reply.time in {r.reply.time for r in each.before}
-    ]
-    if copies:
+    times = {(r.case.fingerprint, r.reply.time) for r in then.scored if r.finished and r.reply.time}
+    again = (result for each in cases for result in each.after)
+    if copies := [r for r in again if (r.case.fingerprint, r.reply.time) in times]:
         yield alarm(copies, "both runs hold the same stored calls for {}. Run again with --fresh.")
 
 
@@ -246,7 +242,7 @@ def _on_drops(
         causes = []
 
 
-def _notes(pairs: Sequence[tuple[SolverResults, SolverResults]]) -> Iterator[str]:
+def _notes(pairs: _Matches) -> Iterator[str]:
     for then, now in pairs:
         if then.info.name != now.info.name:
             yield f"{now.info.name} is compared with {then.info.name}."
@@ -262,14 +258,5 @@ def _cause(result: Result) -> str:
     return f"First cause: {clipped(result.verdict.reason, 300).rstrip('.')}."
 
 
-def _cell(result: Result) -> object:
-    labels = result.labels
-    return labels.category, labels.target_tokens, labels.target_depth, labels.collection
-
-
 def _lengths(results: Sequence[Result]) -> frozenset[int | None]:
     return frozenset(result.labels.target_tokens for result in results)
-
-
-def _names(solvers: Sequence[SolverResults]) -> str:
-    return listed([solver.info.name for solver in solvers])

@@ -132,14 +132,12 @@ class Contest:
 
     def _is_settled(self, solver: int, row: Row, *, could_be_sure: bool = False) -> bool:
         rule, contender = self._rule, self._solvers[solver][row]
-        rate = contender.rate
+        rate, cost = contender.rate, contender.cost_usd
         if contender.is_exhausted or rule.is_sure(rate):
             return True
-        cost = contender.cost_usd
         is_cheap = cost is not None and _MUCH_CHEAPER * cost < self._highest_usd
-        if (is_cheap and rate.n_total < GRID_CASES) or (
-            could_be_sure and rule.is_nearly_sure(rate)
-        ):
+        lacks_a_grid = is_cheap and rate.n_total < GRID_CASES
+        if lacks_a_grid or (could_be_sure and rule.is_nearly_sure(rate)):
             return False
         is_inferred = rate.n_total >= _CASES_TO_INFER and self._inferred_from(solver, row)
         return bool(is_inferred) or rule.is_within_margin(rate)

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 from statistics import fmean
-from typing import NamedTuple
+from typing import TypeAlias
 
 from builder.spec.quantities import short
 from builder.support import tokens
 from needlework.analysis import stats
-from needlework.analysis.breakdowns import place_of, placed
 from needlework.analysis.rates import Signal, answered, by_label, counted, grouped, rate, retrieved
 from needlework.analysis.results import Result
 from needlework.records import SolverInfo
 from needlework.wording import p_value, percent
 
+_Pattern: TypeAlias = tuple[str, str, float]  # its name, its evidence and its p-value
 # The chance of any false finding, shared out among the tests. Under 5%, as they are approximate.
 _FALSE_ALARMS = 0.04
 _LEAST_DROP = 0.1
@@ -47,12 +47,6 @@ class Finding:
         return f"{self.name.capitalize()}: {self.evidence}. {self.advice}"
 
 
-class _Pattern(NamedTuple):
-    name: str
-    evidence: str
-    p_value: float
-
-
 def findings_of(results: list[Result], solver: SolverInfo) -> list[Finding]:
     """Behind a retriever they are about retrieval; the report crosses that with the answers."""
     signal = retrieved if solver.retriever else answered
@@ -69,28 +63,27 @@ def findings_of(results: list[Result], solver: SolverInfo) -> list[Finding]:
         return [Finding(name, evidence, advice[name])]
     tests = (_sag, _decay, _cliff) if solver.retriever else (_sag, _decay)
     return [
-        Finding(each.name, f"{each.evidence} ({p_value(each.p_value)})", advice[each.name])
-        for each in (test(measured, signal) for test in tests)
-        if each and each.p_value < _FALSE_ALARMS / len(tests)
+        Finding(name, f"{evidence} ({p_value(chance)})", advice[name])
+        for name, evidence, chance in filter(None, (test(measured, signal) for test in tests))
+        if chance < _FALSE_ALARMS / len(tests)
     ]
 
 
-def best_placement(results: list[Result]) -> str:
+def best_placement(by_place: dict[str, list[Result]]) -> str:
     """Which place for an instruction held best. It allows for every pair being compared."""
-    groups = grouped((result for result in placed(results) if result.finished), place_of)
-    means = {place: list(_by_cluster(same, answered).values()) for place, same in groups.items()}
+    finished = {place: [each for each in same if each.finished] for place, same in by_place.items()}
+    means = {at: [*_means(same, answered).values()] for at, same in finished.items() if same}
+    cannot_tell = "The data cannot tell which placement held best"
     if len(means) < 2:
-        return "The data cannot tell which placement held best: fewer than two were measured."
+        return f"{cannot_tell}: fewer than two were measured."
     shown = {place: f"{place} ({percent(fmean(each))})" for place, each in means.items()}
     best, *others = sorted(means, key=lambda place: -fmean(means[place]))
     level = _PLACEMENT_LEVEL / (len(means) * len(others))
     worse = [shown[each] for each in others if stats.fisher_test(means[best], means[each]) < level]
     if len(worse) == len(others):
         return f"The rule held best in the {shown[best]}, ahead of the {worse[0]}."
-    but = (
-        f", but it held worse in the {', '.join(worse)} than in the {shown[best]}" if worse else ""
-    )
-    return f"The data cannot tell which placement held best{but}. Add cases with --samples."
+    but = f", but it held worse in the {', '.join(worse)} than in the {shown[best]}"
+    return f"{cannot_tell}{but if worse else ''}. Add cases with --samples."
 
 
 def doubts_on_retrieval(results: list[Result], solver: SolverInfo) -> Iterator[Finding]:
@@ -150,7 +143,7 @@ def _sag(results: list[Result], signal: Signal) -> _Pattern | None:
         return None
     first, inner, last = (_scored(part, signal) for part in (start, middle, end))
     evidence = f"{inner} in the middle, against {first} at the start and {last} at the end"
-    return _Pattern("middle sag", evidence, trend(between(0, 100)))
+    return "middle sag", evidence, trend(between(0, 100))
 
 
 def _decay(results: list[Result], signal: Signal) -> _Pattern | None:
@@ -159,16 +152,16 @@ def _decay(results: list[Result], signal: Signal) -> _Pattern | None:
     scores = (f"{_scored(same, signal)} at {short(length)} tokens" for length, same in ends)
     name = "long-document decay" if signal is retrieved else "decay with length"
     chance = _trend(results, signal, "target_tokens", math.log)
-    return _Pattern(name, ", falling to ".join(scores), chance)
+    return name, ", falling to ".join(scores), chance
 
 
 def _cliff(results: list[Result], signal: Signal) -> _Pattern | None:
     if not (ends := _falling_ends(results, signal, "collection")):
         return None
     scores = (f"{_scored(same, signal)} among {size:,} documents" for size, same in ends)
-    few, many = (_by_cluster(same, signal) for _, same in ends)
+    few, many = (_means(same, signal) for _, same in ends)
     signs = [(few[each] > many[each]) - (few[each] < many[each]) for each in few if each in many]
-    return _Pattern("collection-size cliff", ", falling to ".join(scores), stats.sign_flips(signs))
+    return "collection-size cliff", ", falling to ".join(scores), stats.sign_flips(signs)
 
 
 def _falling_ends(
@@ -189,20 +182,14 @@ def _trend(
     if any(each.labels.per_document and not each.labels.own_question for each in results):
         # Depths are compared within each document, and lengths by whole documents.
         kinds = ["cluster" if axis == "target_depth" else "labels.difficulty"]
-    strata = []
-    for same in grouped(results, attrgetter(*kinds)).values():
-        cells = by_label(same, axis).items()
-        strata.append(
-            [
-                (weight(at), mean)
-                for at, cell in cells
-                for mean in _by_cluster(cell, signal).values()
-            ]
-        )
-    return stats.trend_test(strata)
+    strata = (by_label(same, axis) for same in grouped(results, attrgetter(*kinds)).values())
+    return stats.trend_test(
+        [(weight(at), mean) for at, cell in cells.items() for mean in _means(cell, signal).values()]
+        for cells in strata
+    )
 
 
-def _by_cluster(results: list[Result], signal: Signal) -> dict[str, float]:
+def _means(results: list[Result], signal: Signal) -> dict[str, float]:
     """The mean of each independent piece of evidence."""
     clusters = grouped(results, attrgetter("cluster")).items()
     return {cluster: fmean([signal(each) or 0 for each in same]) for cluster, same in clusters}

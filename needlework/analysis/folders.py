@@ -58,12 +58,8 @@ def earlier_series(folder: RunFolder) -> list[SolverRun]:
     """Each solver's series before its latest, where --fresh or new code made one."""
     earlier = []
     for current in latest_series(folder):
-        found = [
-            each
-            for each in _history(folder, current)
-            if each.solver.series != current.solver.series and has_answers(folder, each)
-        ]
-        earlier += found[-1:]
+        history = (e for e in _history(folder, current) if e.solver.series != current.solver.series)
+        earlier += [each for each in history if has_answers(folder, each)][-1:]
     if not earlier:
         raise UserError(
             f"{folder.path} holds one run only. Name a second folder, or run again with --fresh."
@@ -78,11 +74,8 @@ def same_test(first: frozenset[str], second: frozenset[str]) -> bool:
 
 def _history(folder: RunFolder, current: SolverRun) -> list[SolverRun]:
     """Every run of its solver on its task, oldest first."""
-    return [
-        each
-        for each in folder.solver_runs
-        if _identity(each) == _identity(current) and each.schedule.name == current.schedule.name
-    ]
+    same = (each for each in folder.solver_runs if _identity(each) == _identity(current))
+    return [each for each in same if each.schedule.name == current.schedule.name]
 
 
 def _current(folder: RunFolder, like: SolverRun) -> list[SolverRun]:
@@ -92,18 +85,14 @@ def _current(folder: RunFolder, like: SolverRun) -> list[SolverRun]:
             histories.setdefault(_identity(each), []).append(each)
     current = [_most_complete(folder, history) for history in histories.values()]
     answering = {each.solver.name for each in current if has_answers(folder, each)}
-    # A setup that only ever failed, such as a mistyped address, gives way to one that answered.
-    return [
-        each
-        for each in current
-        if has_answers(folder, each)
-        or (each.solver.name not in answering and _had_its_turn(folder, each))
-    ]
 
+    def is_shown(each: SolverRun) -> bool:
+        # A solver that `choose` never needed to ask is still part of its decision.
+        had_its_turn = bool(each.schedule.choosing) or any(stored_replies(folder, each))
+        # A setup that only ever failed, such as a mistyped address, gives way to one that answered.
+        return has_answers(folder, each) or (had_its_turn and each.solver.name not in answering)
 
-def _had_its_turn(folder: RunFolder, solver_run: SolverRun) -> bool:
-    """A solver that `choose` never needed to ask is still part of its decision."""
-    return bool(solver_run.schedule.choosing) or any(stored_replies(folder, solver_run))
+    return list(filter(is_shown, current))
 
 
 def _most_complete(folder: RunFolder, history: list[SolverRun]) -> SolverRun:

@@ -161,7 +161,10 @@ def _totals(solver: SolverResults, pass_rate: float) -> SolverSummary:
 
 def _add_breakdowns(summary: SolverSummary, solver: SolverResults) -> None:
     info, scored = solver.info, solver.scored
-    summary.breakdowns = breakdowns.scores(solver)
+    for facet, groups in breakdowns.cuts(solver.results).items():
+        summary.breakdowns[facet] = {name: rate(groups[name]) for name in sorted(groups)}
+        if facet == "placement" and not solver.choosing:
+            summary.placement = best_placement(groups)
     summary.recall, summary.closed_book = breakdowns.recall(scored), closed_book(solver)
     if memory := memory_of(solver):
         summary.memory, told = memory, (each for each in scored if each.labels.told_in_turns)
@@ -180,8 +183,6 @@ def _add_figures_of_fixed_cases(
 ) -> None:
     """Those that need every length to have been asked alike."""
     scored = solver.scored
-    if "placement" in summary.breakdowns:
-        summary.placement = best_placement(scored)
     if run.decide_by_skill and scored:
         rows = rows_of([result.labels for result in scored], by_skill=True)
         summary.by_row = {row: rate(same) for row, same in in_rows(scored, rows).items()}

@@ -2,11 +2,9 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
-from msgspec import Struct
-
-from builder.spec.quantities import short
 from needlework.analysis.choices import Row
 from needlework.analysis.conclusions import stopped_by
 from needlework.analysis.rates import Rate, counted
@@ -19,21 +17,18 @@ from needlework.wording import listed, several
 
 _Key = TypeVar("_Key")
 _MOST_NAMED = 3
-_LEAST_GAP = 0.1  # between the ends of an axis of retrieval, for it to be worth naming
+_LEAST_GAP = 0.1  # between the wordings of a question in retrieval, for it to be worth naming
 _MEMORY_MISSES = {
     "stale": "Fix how it updates first: {} gave a value that had been replaced or withdrawn.",
     "lost": "Fix what it keeps first: in {}, the fact was lost.",
     "never_said": "Fix its guessing first: {} were about something that was never said.",
 }
-_WORST_RETRIEVAL = {
-    "by_wording": "with {} questions ({}), so try --retriever hybrid, or --rerank",
-    "by_collection": "among {:,} documents ({}), so try a higher --top-k with --rerank",
-    "by_length": "in documents of {} tokens ({}), so try another --chunk-size, or --overlap",
-}
+_FOR_WORDINGS = "--retriever hybrid, or --rerank"
 _A_MODEL = ["-m", "anthropic/claude-haiku-4-5"]
 
 
-class Step(Struct, frozen=True):
+@dataclass(frozen=True)
+class Step:
     why: str
     command: str
 
@@ -133,19 +128,13 @@ def _on_stages(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
     else:
         cases = several(n_measured, "case")
         text = f"Fix {stage}: the evidence was not {word} in {n_without:,} of {cases}."
-    return text + _on_worst_retrieval(solver.retrieval or {}), {"evidence": "no"}
-
-
-def _on_worst_retrieval(retrieval: Mapping[str, Any]) -> str:
-    """Along the axis on which it differs most."""
-    gaps = {}
-    for axis, words in _WORST_RETRIEVAL.items():
-        rates = retrieval.get(axis, {})
-        if scores := {value: r.score for value, r in rates.items() if r.score is not None}:
-            worst = min(scores, key=scores.__getitem__)
-            at = words.format(short(worst) if axis == "by_length" else worst, counted(rates[worst]))
-            gaps[f" It does worst {at}."] = max(scores.values()) - scores[worst]
-    return max(gaps, key=gaps.__getitem__) if max(gaps.values(), default=0) >= _LEAST_GAP else ""
+    # What a length or a collection does to retrieval is among the patterns.
+    wordings = solver.retrieval["by_wording"] if solver.retrieval else {}
+    best = max((rate.score or 0 for rate in wordings.values()), default=0)
+    if worse := _weakest(wordings, best - _LEAST_GAP):
+        name, rate = next(iter(worse.items()))
+        text += f" It does worst with {name} questions ({counted(rate)}), so try {_FOR_WORDINGS}."
+    return text, {"evidence": "no"}
 
 
 def _on_memory(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:

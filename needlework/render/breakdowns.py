@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 from builder import shapes
-from builder.spec.quantities import short
 from needlework.analysis.rates import Rate
 from needlework.analysis.report import Report
 from needlework.analysis.summary import SolverSummary
 from needlework.render import filters, glossary
+from needlework.render.filters import SCORED
 from needlework.render.tables import Cell, Filter, Table, named, of_solver, rated, with_badges
 from needlework.wording import dollars, percent
 
@@ -19,6 +19,7 @@ Column: TypeAlias = Callable[[SolverSummary], dict[str, Cell]]
 Meaning: TypeAlias = Callable[[str], str | None]  # of a row's name
 Lines: TypeAlias = tuple[list[Cell], list[list[Cell]]]  # a header and its rows
 _MOST_QUESTIONS = 10
+_OF_EVIDENCE = SCORED | filters.BY_EVIDENCE
 _STAGES = {
     (True, True): "{}, answered right",
     (True, False): "{}, answered wrong",
@@ -36,13 +37,13 @@ _RETRIEVAL_TERMS = {
     "Retrieval": "the search that picks passages for the model; generation is the model's answer",
     "Needle": glossary.TERMS["Needle"],
 }
-_RETRIEVAL_AXES: list[tuple[str, str, Callable[..., str], str]] = [
-    ("by_collection", "collection", "{:,}".format, "among {} documents"),
-    ("by_wording", "variant", str, "{} questions"),
-    ("by_length", "length", short, "{} tokens"),
-    ("by_depth", "depth", "{:g}%".format, "depth {}"),
-    ("by_needle", "category", str, "the fact {}"),
-]
+_RETRIEVAL_AXES = {  # with the facet that each is, and the name of a row
+    "by_collection": ("collection", "among {} documents"),
+    "by_wording": ("variant", "{} questions"),
+    "by_length": ("length", "{} tokens"),
+    "by_depth": ("depth", "depth {}"),
+    "by_needle": ("category", "the fact {}"),
+}
 
 
 def breakdowns(report: Report) -> list[Table]:
@@ -124,8 +125,8 @@ class _Tables:
 
     def ages(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
-            rates = solver.breakdowns.get("age", {})
-            return {f"{age} tokens ago": self._rated(r, {"age": age}) for age, r in rates.items()}
+            bands = solver.memory.curve if solver.memory else []
+            return self._cells({band.low: band.score for band in bands}, "age", "{} tokens ago")
 
         about = "The score by how much had been said between a fact and the question about it."
         return Table(*self._across("Said", column, sort=True), "Forgetting curve", about)
@@ -133,7 +134,7 @@ class _Tables:
     def depths(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
             rates = solver.by_depth if answers(solver) and len(solver.by_depth) > 1 else {}
-            return {f"{d:g}%": self._rated(r, {"depth": f"{d:g}%"}) for d, r in rates.items()}
+            return self._cells(rates, "depth")
 
         about = "Right answers, over all the lengths."
         return Table(*self._across("Depth", column, sort=True), "By depth", about)
@@ -144,7 +145,7 @@ class _Tables:
             for (reached, is_right), title in _STAGES.items():
                 count = solver.crossed[reached, is_right]
                 outcome = "correct" if is_right else filters.ANY_MISS
-                cases = {"evidence": _EVIDENCE[reached], "outcome": outcome, **filters.SCORED}
+                cases = {"evidence": _EVIDENCE[reached], "outcome": outcome, **SCORED}
                 if word and solver.info.answers and (count or reached is not None):
                     cells[title.format(word)] = Cell(f"{count:,}", cases=cases)
             return cells
@@ -160,12 +161,10 @@ class _Tables:
         def column(solver: SolverSummary) -> dict[str, Cell]:
             if not (found := solver.retrieval):
                 return {}
-            cells = {"overall": self._rated(found["rate"], filters.BY_EVIDENCE)}
-            for axis, facet, value, title in _RETRIEVAL_AXES:
+            cells = {"overall": rated(found["rate"], self._pass_rate, _OF_EVIDENCE)}
+            for axis, (facet, title) in _RETRIEVAL_AXES.items():
                 if len(found[axis]) > 1:
-                    for at, rate in found[axis].items():
-                        cases = {facet: value(at), **filters.BY_EVIDENCE}
-                        cells[title.format(value(at))] = self._rated(rate, cases)
+                    cells |= self._cells(found[axis], facet, title, _OF_EVIDENCE)
             if found["tokens"] is not None:
                 cells["tokens retrieved, a case"] = Cell(f"{found['tokens']:,}")
             if found["rerank_cost_usd"]:
@@ -191,7 +190,9 @@ class _Tables:
             }
             if found.kept:
                 estimated = ", estimated" * glossary.is_approximate(found.strategy)
-                cells[f"evidence kept{estimated}"] = self._rated(found.kept, filters.BY_EVIDENCE)
+                cells[f"evidence kept{estimated}"] = rated(
+                    found.kept, self._pass_rate, _OF_EVIDENCE
+                )
             if found.tokens_kept is not None:
                 cells["tokens kept, on average"] = Cell(f"{found.tokens_kept:,}")
             if telling := found.telling:
@@ -220,28 +221,28 @@ class _Tables:
 
     def _cut(self, facet: str, heading: str, meaning: Meaning | None = None) -> Lines:
         # Control cases have rows of their own among the variants, and are in no other.
-        scored = {} if facet == "variant" else filters.SCORED
+        scored = {} if facet == "variant" else SCORED
 
         def column(solver: SolverSummary) -> dict[str, Cell]:
             rates = solver.breakdowns.get(facet, {}) if answers(solver) else {}
-            return {n: rated(r, self._pass_rate, {facet: n, **scored}) for n, r in rates.items()}
+            return self._cells(rates, facet, cases=scored)
 
         return self._across(heading, column, meaning, sort=True)
 
-    def _rated(self, rate: Rate, cases: Filter) -> Cell:
-        return rated(rate, self._pass_rate, {**cases, **filters.SCORED})
+    def _cells(
+        self, rates: Mapping[Any, Rate], facet: str, title: str = "{}", cases: Filter = SCORED
+    ) -> dict[str, Cell]:
+        names = {filters.spelled(facet, value): rate for value, rate in rates.items()}
+        return {
+            title.format(name): rated(rate, self._pass_rate, {facet: name, **cases})
+            for name, rate in names.items()
+        }
 
     def _across(
         self, heading: str, column: Column, meaning: Meaning | None = None, *, sort: bool = False
     ) -> Lines:
         columns = [(badge, cells) for solver, badge in self._solvers if (cells := column(solver))]
-        names: list[str] = []
-        for _, cells in columns:  # A row that only some have keeps its place among the others.
-            place = 0
-            for name in cells:
-                if name not in names:
-                    names.insert(place, name)
-                place = names.index(name) + 1
+        names = dict.fromkeys(name for _, cells in columns for name in cells)
         rows = []
         for name in glossary.in_order(names) if sort else names:
             cases = next(cells[name].cases for _, cells in columns if name in cells)

@@ -3,10 +3,8 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from builder import shapes
 from builder.spec.quantities import short
@@ -19,14 +17,16 @@ from needlework.analysis.sequential import NOT_MEASURED
 from needlework.analysis.summary import SolverSummary
 from needlework.render import filters, glossary, limits, overview
 from needlework.render.advice import Step, advice, next_step
-from needlework.render.tables import Badge, Cell, Table, badges_of
+from needlework.render.tables import Badge, Cell, Table, badges_of, from_to
 from needlework.wording import clipped, listed, percent, price, seconds, several, span
 
 _LONGEST_HEADLINE = 120
 _CAUSES_SHOWN = 3
+_TERMS = glossary.terms("Sure", "Within", "Too close to call", "Cost", "Token")
 
 
-class Briefing(Struct, frozen=True):
+@dataclass(frozen=True)
+class Briefing:
     tested: str
     headline: str
     table: Table | None
@@ -45,7 +45,8 @@ def briefing(report: Report) -> Briefing:
     if report.method == "limit":
         headline, table = limits.headline(solvers), limits.summary(report)
     elif report.choices:
-        headline, table = _headline(report), _choices(report)
+        layout = _by_skill if report.choices[0].skill else _by_length
+        headline, table = _headline(report), layout(report, badges_of([s.info for s in solvers]))
         remarks[:0] = filter(None, [" ".join(report.caveats)])
     elif why := conclusions.on_nothing_scored(solvers):
         headline = why
@@ -74,7 +75,7 @@ def _tested(report: Report) -> str:
     who = listed([several(number, kind) for kind, number in kinds.items()] or ["no solver"])
     cases = several(scope.n_cases, "case")
     if scope.lengths:
-        cases += f" of {_from_to(scope.lengths)} tokens"
+        cases += f" of {from_to(scope.lengths)} tokens"
     if scope.repeats > 1:
         cases += f", {scope.repeats:,} times each"
     if scope.told_in_turns:
@@ -82,7 +83,7 @@ def _tested(report: Report) -> str:
     elif scope.n_own_questions:
         what = f"asks one of your {several(scope.n_own_questions, 'question')}"
     elif scope.collections:
-        what = f"asks for one fact in a collection of {_from_to(scope.collections)} documents"
+        what = f"asks for one fact in a collection of {from_to(scope.collections)} documents"
     elif len(scope.shapes) > 1:
         what = f"tests one of {len(scope.shapes)} reading skills"
     else:
@@ -125,19 +126,12 @@ def _headline(report: Report) -> str:
     use = "Use" if all(choice.sure for choice in usable) else "On this sample, use"
     beyond = ""
     for is_measured, same in itertools.groupby(rest, lambda choice: choice.is_measured):
-        lengths = _from_to([choice.length or 0 for choice in same])
+        lengths = from_to([choice.length for choice in same])
         beyond += f" {'Nothing passed' if is_measured else 'Not measured'} at {lengths}."
     return f"{use} {listed(clauses)}.{beyond}"
 
 
-def _choices(report: Report) -> Table:
-    badges = badges_of([solver.info for solver in report.solvers])
-    terms = glossary.terms("Sure", "Within", "Too close to call", "Cost", "Token")
-    header, rows = (_by_skill if report.choices[0].skill else _by_length)(report, badges)
-    return Table(header, rows, terms=terms)
-
-
-def _by_skill(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], list[list[Cell]]]:
+def _by_skill(report: Report, badges: Mapping[str, Badge]) -> Table:
     """A cell has the cheapest that passes, its score and cost, and how sure that is."""
     rows: dict[str, list[Cell]] = {}
     for choice in report.choices:
@@ -152,10 +146,10 @@ def _by_skill(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], l
         rows.setdefault(skill, [Cell(skill)]).append(cell)
     lengths = dict.fromkeys(choice.length for choice in report.choices)
     header = [f"Cheapest that passes{f' at {short(n)}' if n else ''}" for n in lengths]
-    return ["Skill", *header], list(rows.values())
+    return Table(["Skill", *header], list(rows.values()), terms=_TERMS)
 
 
-def _by_length(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], list[list[Cell]]]:
+def _by_length(report: Report, badges: Mapping[str, Badge]) -> Table:
     """A row for each stretch of lengths with the same answer. Its cost is that at its end."""
     solvers, rows = {solver.name: solver for solver in report.solvers}, []
     choices = sorted(report.choices, key=lambda choice: choice.collection or 0)
@@ -163,7 +157,7 @@ def _by_length(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], 
     for _, same in itertools.groupby(choices, answer):
         stretch = list(same)
         last = stretch[-1]
-        at_end = f" at {short(last.length or 0)}" if len(stretch) > 1 else ""
+        at_end = f"at {short(last.length or 0)}" if len(stretch) > 1 else ""
         use, score, cost = _use(last, badges), Cell("-"), Cell("-")
         scores = [(s.score or 0, n) for c in stretch for n, s in c.standings.items() if s.n_scored]
         if last.passing:
@@ -172,13 +166,14 @@ def _by_length(report: Report, badges: Mapping[str, Badge]) -> tuple[list[str], 
         elif scores and last.is_measured:
             score = Cell(f"{percent(max(scores)[0])} at best", max(scores)[1])
         sizes = [
-            last.length and f"{_from_to([choice.length or 0 for choice in stretch])} tokens",
+            last.length and f"{from_to([choice.length for choice in stretch])} tokens",
             last.collection and f"{last.collection:,} documents",
         ]
         first = Cell(", ".join(size for size in sizes if size) or "All cases")
         rows.append([first, use, score, cost, Cell(last.how_sure)])
     what = "Length" if choices[0].length else "For"
-    return [what, "Cheapest that passes", "Right", "Cost of 1,000", "How sure"], rows
+    header = [what, "Cheapest that passes", "Right", "Cost of 1,000", "How sure"]
+    return Table(header, rows, terms=_TERMS)
 
 
 def _use(choice: Choice, badges: Mapping[str, Badge]) -> Cell:
@@ -205,7 +200,7 @@ def _right(stretch: Sequence[Choice], name: str) -> Cell:
 
 def _cost(choice: Choice, solver: SolverSummary, at_end: str) -> Cell:
     """With the median time of a reply."""
-    cell = Cell(price(choice.cost_per_1000_usd), at_end.strip())
+    cell = Cell(price(choice.cost_per_1000_usd), at_end)
     if not choice.length:
         cell = overview.cost_of(solver, choice.cost_per_1000_usd)
     time = _time(choice)
@@ -236,7 +231,3 @@ def _causes(solvers: Sequence[SolverSummary]) -> list[Cell]:
         text = f"And {len(rest):,} more like these: see the table of solvers."
         lines[_CAUSES_SHOWN:] = [Cell(text, cases={"outcome": filters.UNMEASURED})]
     return lines
-
-
-def _from_to(sizes: Sequence[int]) -> str:
-    return " to ".join(dict.fromkeys([short(sizes[0]), short(sizes[-1])]))

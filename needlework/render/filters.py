@@ -3,9 +3,11 @@
 Several values of one label are joined with " or ".
 """
 
-from builder import shapes
+from collections.abc import Callable
+from typing import Any
+
 from builder.spec.quantities import short
-from needlework.analysis.breakdowns import difficulty_of, place_of, variant_of
+from needlework.analysis.breakdowns import facets_of
 from needlework.analysis.choices import Row
 from needlework.analysis.memory import band_of, kind_of_miss
 from needlework.analysis.results import Result
@@ -22,6 +24,12 @@ TITLES = {
     "age": "Tokens ago",
     "role": "Counts as",
 }
+_SPELLING: dict[str, Callable[[Any], str]] = {
+    "length": short,
+    "depth": "{:g}%".format,
+    "collection": "{:,}".format,
+    "age": band_of,
+}
 SCORED = {"role": "scored"}
 BY_EVIDENCE = {"count": "evidence"}  # for a figure that counts retrieval or keeping, not answers
 ANY_MISS, UNMEASURED = "any miss", "not measured"
@@ -30,30 +38,25 @@ LOST, GAINED = "lost since the earlier run", "gained since the earlier run"
 MEMORY_MISSES = {"stale": "a stale value", "lost": "a lost fact", "never_said": "a made-up fact"}
 
 
-def of_case(result: Result) -> dict[str, str | None]:
-    labels, age = result.labels, result.case.expected.age
-    return {
-        "length": short(labels.target_tokens) if labels.target_tokens else None,
-        "depth": None if labels.target_depth is None else f"{labels.target_depth:g}%",
-        "collection": f"{labels.collection:,}" if labels.collection else None,
-        "shape": labels.shape,
-        "category": labels.category,
-        "difficulty": difficulty_of(result) if labels.difficulty else None,
-        "variant": variant_of(result) if labels.variant else None,
-        "placement": place_of(result) if shapes.traits(labels.shape).compares_placements else None,
-        "age": None if age is None else band_of(age),
-        "role": "control" if labels.control else "scored",
-    }
+def spelled(facet: str, value: object) -> str:
+    return _SPELLING.get(facet, str)(value)
+
+
+def at(**labels: object) -> dict[str, str]:
+    """The filter for these values. None is no value."""
+    return {name: spelled(name, value) for name, value in labels.items() if value is not None}
+
+
+def of_case(result: Result) -> dict[str, str]:
+    labels = result.labels
+    sizes = at(length=labels.target_tokens, collection=labels.collection)
+    place = at(depth=labels.target_depth, age=result.case.expected.age)
+    return sizes | place | facets_of(labels) | {"role": "control" if labels.control else "scored"}
 
 
 def of_row(row: Row) -> dict[str, str]:
     """The scored cases of one choice."""
-    given = {
-        "length": row.length and short(row.length),
-        "category": row.skill,
-        "collection": row.collection and f"{row.collection:,}",
-    }
-    return SCORED | {name: value for name, value in given.items() if value}
+    return SCORED | at(length=row.length, category=row.skill, collection=row.collection or None)
 
 
 def of_reply(result: Result) -> tuple[str, ...]:

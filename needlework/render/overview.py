@@ -2,9 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
-
-from msgspec.structs import replace
 
 from builder.spec.quantities import short
 from judges import UNFINISHED
@@ -13,7 +12,7 @@ from needlework.analysis.rates import counted
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import NOT_MEASURED
 from needlework.analysis.summary import SolverSummary
-from needlework.render import filters, glossary
+from needlework.render import filters, glossary, tables
 from needlework.render.tables import Badge, Cell, Table, named, of_solver, rated, with_badges
 from needlework.solver_names import spelled
 from needlework.wording import dollars, percent, price, seconds, several, span
@@ -188,24 +187,16 @@ def spent(solver: SolverSummary) -> Cell:
 def _what_it_is(solver: SolverSummary) -> str:
     if solver.kind == "baseline":
         return glossary.BASELINES.get(solver.source or "", "")
-    parts = [setup_of(solver)]
-    if not solver.info.reads:
-        parts.insert(0, "asked with no document, to show what it knows or guesses")
-    if strategy := solver.info.memory:
-        parts.insert(0, glossary.STRATEGIES.get(strategy.partition(":")[0], ""))
-    return "; ".join(filter(None, parts))
+    strategy = glossary.STRATEGIES.get((solver.info.memory or "").partition(":")[0])
+    unread = "" if solver.info.reads else "asked with no document, to show what it knows or guesses"
+    return "; ".join(filter(None, [strategy, unread, setup_of(solver)]))
 
 
 def setup_of(solver: SolverSummary) -> str:
     """What stands behind a solver's name, where the name does not say."""
-    parts = [
-        f"{name}={spelled(value, _LONGEST_SETTING)}" for name, value in solver.settings.items()
-    ]
-    if solver.endpoint:
-        parts.insert(0, f"at {solver.endpoint}")
-    if solver.source and solver.source not in solver.name:
-        parts.insert(0, solver.source)
-    return ", ".join(parts)
+    source = solver.source if solver.source and solver.source not in solver.name else ""
+    settings = (f"{key}={spelled(each, _LONGEST_SETTING)}" for key, each in solver.settings.items())
+    return ", ".join(filter(None, [source, solver.endpoint and f"at {solver.endpoint}", *settings]))
 
 
 def _verdict(solver: SolverSummary, choices: Sequence[Choice], *, chosen: bool) -> Cell:
@@ -228,11 +219,10 @@ def _verdict(solver: SolverSummary, choices: Sequence[Choice], *, chosen: bool) 
         n_asked = sum(bool(each.n_total) for each in standings)
         text, tone = f"passes {len(passing)} of {several(n_asked, 'row')}", ""
     else:
-        stretches = []
-        for there, same in itertools.groupby(choices, lambda choice: solver.name in choice.passing):
-            if there:
-                first, *rest = (short(choice.length or 0) for choice in same)
-                stretches.append(" to ".join([first, *rest[-1:]]))
+        runs = itertools.groupby(choices, lambda choice: solver.name in choice.passing)
+        stretches = [
+            tables.from_to([choice.length for choice in same]) for there, same in runs if there
+        ]
         text, tone = f"passes at {', '.join(stretches)}" if stretches else "no pass where asked", ""
     return Cell(text, doubt, f"{text}\n{doubt}".strip(), tone)
 

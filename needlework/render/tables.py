@@ -1,14 +1,11 @@
 """Tables as records, which the terminal, the page and a notebook each lay out."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
-
-from msgspec import Struct, field
-from msgspec.structs import replace
 
 from builder.spec.quantities import short
 from needlework.analysis.breakdowns import NEEDLE_RETRIEVED, Heatmap
-from needlework.analysis.choices import Row
 from needlework.analysis.rates import Rate, counted
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import NOT_MEASURED
@@ -22,7 +19,8 @@ Filter: TypeAlias = Mapping[str, str]  # for the case explorer: see `filters`
 _N_COLOURS = 10
 
 
-class Badge(Struct, frozen=True):
+@dataclass(frozen=True)
+class Badge:
     """A solver's letter and colour, which it keeps throughout a report."""
 
     name: str
@@ -35,7 +33,8 @@ class Badge(Struct, frozen=True):
         return {"solver": self.letter, **filters.SCORED, **labels}
 
 
-class Cell(Struct, frozen=True):
+@dataclass(frozen=True)
+class Cell:
     text: str
     note: str = ""  # small print, on the page alone
     plain: str | None = None  # what a terminal prints, if not the text
@@ -47,7 +46,8 @@ class Cell(Struct, frozen=True):
     hint: str = ""  # shown when it is pointed at
 
 
-class Table(Struct, frozen=True):
+@dataclass(frozen=True)
+class Table:
     """The first of the `header`, and of each row, names what stands beside it."""
 
     header: Sequence[Cell | str]
@@ -125,18 +125,22 @@ def rated(rate: Rate, pass_rate: float, cases: Filter) -> Cell:
 
 def heatmap_table(heatmap: Heatmap, pass_rate: float) -> Table:
     """A star marks a cell of which only a part was measured."""
-    whole = filters.of_row(Row(collection=heatmap.collection))
+    whole = filters.SCORED | filters.at(collection=heatmap.collection)
     if heatmap.title.startswith(NEEDLE_RETRIEVED):
         whole |= filters.BY_EVIDENCE
     rows = []
     for depth, cells in zip(heatmap.depths, heatmap.rows, strict=True):
-        at_depth = whole | {"depth": f"{depth:g}%"}
-        rows.append([Cell(f"{depth:g}%", cases=at_depth)])
+        at_depth = whole | filters.at(depth=depth)
+        rows.append([Cell(at_depth["depth"], cases=at_depth)])
         for cell in cells:
-            found, cases = cell.rate, at_depth | {"length": short(cell.length)}
+            found, cases = cell.rate, at_depth | filters.at(length=cell.length)
             star = "*" if found.n_measured < found.n_total else ""
             text = f"{found.n_passed}/{found.n_scored}{star}" if found.n_scored else "n/m"
             drawn = replace(rated(found, pass_rate, cases), text=text, note="")
             rows[-1].append(drawn if cell.cases else Cell(""))
-    lengths = [Cell(short(n), cases=whole | {"length": short(n)}) for n in heatmap.lengths]
+    lengths = [Cell(short(n), cases=whole | filters.at(length=n)) for n in heatmap.lengths]
     return Table(["Depth", *lengths], rows, heatmap.title)
+
+
+def from_to(sizes: Sequence[int | None]) -> str:
+    return " to ".join(dict.fromkeys([short(sizes[0] or 0), short(sizes[-1] or 0)]))

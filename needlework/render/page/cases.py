@@ -8,12 +8,10 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 from typing import Any
-
-from msgspec import Struct, field
-from msgspec.structs import asdict
 
 from builder.support.commands import printable
 from judges import MAX_REPLY_BYTES
@@ -30,7 +28,8 @@ _WORD = re.compile(r"\w+")
 _ANSWER_LABEL = re.compile(r"answer[*_ ]{0,4}:", re.I)
 
 
-class Column(Struct, frozen=True):
+@dataclass(frozen=True)
+class Column:
     """One solver's replies. In a comparison it has a `run`, and `moved` has the changed cases."""
 
     info: SolverInfo
@@ -45,11 +44,13 @@ def as_json(columns: Sequence[Column], scopes: Sequence[Scope]) -> str:
     packer = _Packer(scopes)
     grouped = _by_case(columns)
     labels = [filters.of_case(replies[0][1]) for replies in grouped]
-    facets = _facets(labels)
+    found = {name: {each.get(name) for each in labels} for name in filters.TITLES}
+    # Those in which the cases differ, each with its values in order.
+    facets = {n: glossary.in_order(filter(None, found[n])) for n in found if len(found[n]) > 1}
     places = {name: {value: n for n, value in enumerate(values)} for name, values in facets.items()}
     cases = [
         packer.case(replies, columns)
-        | {"labels": [places[name].get(own[name] or "", -1) for name in facets]}
+        | {"labels": [places[name].get(own.get(name, ""), -1) for name in facets]}
         for replies, own in zip(grouped, labels, strict=True)
     ]
     content = {
@@ -69,7 +70,7 @@ def as_json(columns: Sequence[Column], scopes: Sequence[Scope]) -> str:
 
 def _column(column: Column) -> dict[str, Any]:
     solver = column.info
-    return asdict(column.badge) | {
+    return vars(column.badge) | {
         "name": printable(solver.name),
         "run": column.run,
         "stage": glossary.handed_on(solver),
@@ -97,15 +98,6 @@ def _by_case(columns: Sequence[Column]) -> list[list[tuple[int, Result]]]:
         return not moved, not missed
 
     return sorted(cases.values(), key=rank)
-
-
-def _facets(labels: Sequence[Mapping[str, str | None]]) -> dict[str, list[str]]:
-    """Those in which the cases differ, each with its values in order."""
-    facets = {}
-    for name in filters.TITLES:
-        if len(values := {each[name] for each in labels}) > 1:
-            facets[name] = glossary.in_order(filter(None, values))
-    return facets
 
 
 class _Packer:

@@ -2,14 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from builder.spec.quantities import short
 from needlework.analysis.rates import Rate, counted
 from needlework.analysis.report import Report
+from needlework.render import filters
 from needlework.render.breakdowns import answers
-from needlework.render.filters import BY_EVIDENCE
 from needlework.render.tables import Badge, Filter, Table, heatmap_table, of_solver, with_badges
 from needlework.wording import dollars, listed, percent, span
 
@@ -71,10 +70,10 @@ def charts(report: Report) -> Iterator[Chart]:
             bands = solver.memory.curve
             ages[badge] = [Reading(b.high, b.name, b.score, {"age": b.name}) for b in bands]
         elif answers(solver) and not badge.is_aside:
-            lengths[badge] = _readings(solver.by_length, "length", short, {})
+            lengths[badge] = _readings(solver.by_length, "length", {})
         if solver.retrieval:
             rates = solver.retrieval["by_collection"]
-            sizes[badge] = _readings(rates, "collection", "{:,}".format, BY_EVIDENCE)
+            sizes[badge] = _readings(rates, "collection", filters.BY_EVIDENCE)
     for title, axis, curves in (
         ("Forgetting curve", "Tokens since the fact was said", ages),
         ("Right answers by length", "Length in tokens", lengths),
@@ -95,10 +94,9 @@ def panels(report: Report) -> Iterator[Panel]:
                 yield Panel(badge, Table(header, rows, part.title), is_wide)
 
 
-def _readings(
-    rates: Mapping[int, Rate], facet: str, label: Callable[[int], str], cases: Filter
-) -> list[Reading]:
-    return [Reading(n, label(n), rate, {facet: label(n), **cases}) for n, rate in rates.items()]
+def _readings(rates: Mapping[int, Rate], facet: str, cases: Filter) -> list[Reading]:
+    labels = {value: filters.spelled(facet, value) for value in rates}
+    return [Reading(n, at, rates[n], {facet: at, **cases}) for n, at in labels.items()]
 
 
 def _against_cost(report: Report) -> Iterator[Chart]:
