@@ -26,15 +26,26 @@ _MORE_ENDS = matching(
 )
 # Each later choice is for text in which the earlier one is out of reach, as in a table or a log.
 _ENDS = ((SENTENCE_ENDS, _MORE_ENDS), LINES, (matching(r"\s+"),))
-_NO_LETTERS = re.compile(r"[\W_]+")
 _FIGURE = re.compile(r"\d+")
 _IN_A_WORD = r"[[\p{L}\p{N}]--[\p{Lo}\p{Lm}]]"  # Scripts with no case often have no spaces either.
 _MID_WORD = regex.compile(rf"(?V1)(?<={_IN_A_WORD})(?={_IN_A_WORD})|(?<=\d[.,])\d|(?<=\d)[.,]\d")
 _KEY_WORD = regex.compile(r"(?:(?<!\p{L})\p{L}|(?<=\p{Ll})\p{Lu})\p{L}{3,4}|\p{Han}{2}")
 
 
+class _Letters(dict[int, str]):
+    """A table for `str.translate`, which is faster on a whole corpus than a pattern."""
+
+    def __missing__(self, code: int) -> str:
+        parts = unicodedata.normalize("NFKD", chr(code)).casefold()
+        self[code] = "".join(filter(str.isalnum, parts))
+        return self[code]
+
+
+_LETTERS = _Letters()
+
+
 def letters(text: str) -> bytes:
-    return _NO_LETTERS.sub("", unicodedata.normalize("NFKD", text).casefold()).encode()
+    return text.translate(_LETTERS).encode()
 
 
 def key_words(text: str) -> frozenset[str]:
