@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import threading
 import warnings
 from collections.abc import Sequence
 from datetime import date
@@ -17,7 +16,6 @@ from needlework.providers import quirks
 
 _NEWER_PRICES = "pip install --upgrade litellm"
 _RATES = ("input_cost_per_token", "output_cost_per_token", "tiered_pricing", "input_cost_per_query")
-_importing = threading.Lock()
 
 
 class ModelInfo(Struct, frozen=True):
@@ -35,10 +33,19 @@ class ModelInfo(Struct, frozen=True):
         return self.price is not None or any(map(self.entry.get, _RATES))
 
 
+@cache
 def library() -> Any:
     """litellm, quiet and offline. Its import takes seconds, so it waits until a model is named."""
-    with _importing:
-        return _imported()
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or it downloads prices
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it loads a stray .env
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+    import litellm
+
+    litellm.suppress_debug_info = True  # or errors print banners on standard output
+    # It warns of every reply that is not quite in OpenAI's form. `responses` reads those.
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
+    return litellm
 
 
 def table() -> dict[str, dict[str, Any]]:
@@ -99,20 +106,6 @@ def warn_if_retired(model: ModelInfo) -> None:
 def suggestion(name: str) -> str:
     nearest = _nearest(name)
     return f"Did you mean {nearest}?" if nearest else ""
-
-
-@cache
-def _imported() -> Any:
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or it downloads prices
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it loads a stray .env
-    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
-    os.environ.setdefault("LITELLM_LOG", "CRITICAL")
-    import litellm
-
-    litellm.suppress_debug_info = True  # or errors print banners on standard output
-    # It warns of every reply that is not quite in OpenAI's form. `responses` reads those.
-    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
-    return litellm
 
 
 def _resolved(name: str) -> tuple[str, str]:

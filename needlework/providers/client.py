@@ -40,10 +40,10 @@ class Client:
         model: ModelInfo,
         settings: SolverSettings | RetrieverSettings,
         params: Mapping[str, Any],
+        timeout: float | None = None,
     ) -> None:
         warn_if_retired(model)
-        self._function, self.model = function, model
-        self._timeout = settings.timeout if isinstance(settings, SolverSettings) else None
+        self._function, self.model, self._timeout = function, model, timeout
         self.endpoint = Endpoint(model, settings.api_base, settings.api_key_env, params)
         self.pricing = Pricing.of(model, self.endpoint.address, params)
         self.limiter = RateLimiter()
@@ -101,6 +101,21 @@ class Client:
             else:
                 limiter.answered(attempt, headers)
                 return receipt
+
+    def send_plain(
+        self,
+        run: Context,
+        arguments: dict[str, Any],
+        size: int,
+        max_cost: float,
+        read: Callable[[Response], Receipt[_T]],
+    ) -> _T:
+        """For a request that is the same on every try, as to an embedder or a reranker."""
+
+        def next_try(post: Post) -> Call[_T]:
+            return Call(lambda _: read(post(arguments, Sent(size))), lambda _: max_cost)
+
+        return self.send(run, lambda: size, next_try).result
 
     def _check(self, run: Context) -> None:
         if self.stopped:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from builder.support.errors import UserError
 from needlework.providers import quirks
 
 Kind = Literal[
@@ -78,6 +79,10 @@ class Failure(Exception):
     def __str__(self) -> str:
         return self.reason
 
+    def for_a_retriever(self, what: str) -> Exception:
+        """A passing failure costs one search. Any other would meet every later one too."""
+        return self if self.kind == "transient" else UserError(f"{what}: {self}")
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -95,6 +100,10 @@ class Refusal:
     @property
     def brief(self) -> str:
         return self.said[:_LONGEST_REASON] or f"status {self.status}"
+
+    @property
+    def wait(self) -> float | None:
+        return stated_wait(self.headers, self.body)
 
 
 def classify(refusal: Refusal, sent: Sent) -> Failure:
@@ -138,8 +147,7 @@ def _from_now(moment: float) -> float:
 
 
 def _of_the_account(refusal: Refusal) -> Failure | None:
-    status, body, said = refusal.status, refusal.body, refusal.brief
-    wait = stated_wait(refusal.headers, body)
+    status, body, said, wait = refusal.status, refusal.body, refusal.brief, refusal.wait
     if status == 402 and (wait is not None or quirks.SPENDING_IN_FLIGHT.search(body)):
         return Failure("rate_limited", said, wait)
     if quirks.QUOTA_FOR_THE_DAY.search(body):
@@ -161,7 +169,7 @@ def _of_the_account(refusal: Refusal) -> Failure | None:
 def _of_a_quota(refusal: Refusal, sent: Sent) -> Failure | None:
     if refusal.status not in (413, 429):
         return None
-    said = refusal.brief
+    said, wait = refusal.brief, refusal.wait
     alone = f"the request alone is over the quota for a minute ({said})"
     found = quirks.QUOTA_FIGURES.search(_plain_numbers(refusal.said))
     if found and int(found["requested"]) > int(found["limit"]):
@@ -172,7 +180,6 @@ def _of_a_quota(refusal: Refusal, sent: Sent) -> Failure | None:
         return Failure("rejected", alone)
     if not found and quirks.OVER_THE_QUOTA.search(refusal.body):
         return Failure("rejected", alone)
-    wait = stated_wait(refusal.headers, refusal.body)
     if (wait or 0) > LONGEST_WAIT and quirks.COUNTS_THE_OUTPUT_LIMIT.search(refusal.body):
         return Failure("over_quota", alone, limits=Limits(quota=sent.prompt + sent.output_limit))
     if found or refusal.status == 429:
@@ -204,7 +211,7 @@ def _of_the_rest(refusal: Refusal, sent: Sent) -> Failure:
             return Failure("rejected", f"status {status}: {said}")
         hint = f"if {sent.prompt:,} tokens are over its window, say so with --window MODEL=N"
         return Failure("rejected", f"status {status}, with no reason given ({hint})")
-    return Failure("transient", said, stated_wait(refusal.headers, body))
+    return Failure("transient", said, refusal.wait)
 
 
 def _plain_numbers(text: str) -> str:

@@ -80,9 +80,14 @@ def redacted(text: str, arguments: Mapping[str, Any] | None = None) -> str:
 
 
 def redacted_reply(text: str, given: Sequence[str], secrets: Sequence[str] = ()) -> str:
-    """A password can be a plain word. If what was `given` to read has it, it may be the answer."""
+    """An agent may come upon any key, so whatever looks like one goes too."""
     shaped = [*_KEY_SHAPE.findall(text), *(login[:-1] for login in _LOGIN.findall(text))]
-    echoed = [each for each in (*secrets, *known_secrets({}), *shaped) if each and each in text]
+    return without_echoes([*secrets, *known_secrets({}), *shaped], text, given)
+
+
+def without_echoes(secrets: Iterable[str], text: str, given: Sequence[str]) -> str:
+    """A password can be a plain word. If what was `given` to read has it, it may be the answer."""
+    echoed = [each for each in secrets if each and each in text]
     read = "\n".join(given).casefold() if echoed else ""
     return without([each for each in echoed if each.casefold() not in read], text)
 

@@ -5,9 +5,9 @@ from functools import cache, lru_cache, partial
 
 from builder.case import CollectionItem
 from builder.support import tokens
+from builder.support.errors import log
 from needlework.context import Context
 from needlework.prompt import Prompt
-from needlework.providers.retrieval_models import HostedEncoder
 from needlework.records import Retrieved
 from needlework.retrievers.embeddings import Embed, Embedder
 from needlework.retrievers.rankers import Indexes
@@ -49,12 +49,15 @@ class BuiltInIndex:
 
     def __init__(self, name: str, ranker: str, chunker: Chunker, embedder: Embedder | None) -> None:
         self.name, self._ranker, self._chunker, self._embedder = name, ranker, chunker, embedder
-        encoder = embedder.encoder if embedder else None
-        self.paid_embedder = encoder if isinstance(encoder, HostedEncoder) else None
-        if self.paid_embedder:
-            self.paid_embedder.warn_if_clipped(chunker.size)
+        self.paid_embedder = paid = embedder.client if embedder else None
+        # Other tokenizers cut English into up to a fifth more pieces than ours.
+        if paid and (reads := paid.model.window) and 1.2 * chunker.size > reads:
+            log.warning(
+                f"The embedder reads {reads} of its own tokens and drops the rest, so chunks of "
+                f"{chunker.size} may lose a needle. Lower --chunk-size."
+            )
         self.settings = {"chunk_size": chunker.size, "overlap": chunker.overlap}
-        self.setup = [chunker.size, chunker.overlap, *([encoder.identity] if encoder else [])]
+        self.setup = [chunker.size, chunker.overlap, *([embedder.identity] if embedder else [])]
 
     def typical_passages(self, prompt: Prompt, n: int) -> list[str]:
         texts = [item.text for item in collection_of(prompt)]

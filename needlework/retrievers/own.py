@@ -45,7 +45,7 @@ class OwnIndex:
         self._found: dict[tuple[str, int], Retrieved] = {}  # in what is indexed
 
     def search(self, prompt: Prompt, k: int, run: Context | None) -> Retrieved:
-        self._index(() if self.is_a_service else collection_of(prompt))
+        self._index(prompt)
         query, search = prompt.query, getattr(self._instance, "search", self._instance)
         if (query, k) not in self._found:
             results, latency = timed(lambda: awaited(search(query, k)))
@@ -58,13 +58,15 @@ class OwnIndex:
             self._found[query, k] = Retrieved(texts, k, latency, sources=sources)
         return self._found[query, k]
 
-    def answer(self, question: str, passages: list[str]) -> str:
-        text = awaited(self._instance.answer(question, list(passages)))
+    def answer(self, prompt: Prompt, passages: list[str]) -> str:
+        self._index(prompt)  # The passages may be from before it moved to another collection.
+        text = awaited(self._instance.answer(prompt.request, list(passages)))
         if not isinstance(text, str):
             raise TypeError(f"answer must return a string, not {text!r:.80}")
         return text
 
-    def _index(self, collection: Sequence[CollectionItem]) -> None:
+    def _index(self, prompt: Prompt) -> None:
+        collection = () if self.is_a_service else collection_of(prompt)
         if collection != self._indexed:
             self._indexed, self._found = None, {}  # in case indexing fails halfway
             self._instance = self._given() if inspect.isclass(self._given) else self._given

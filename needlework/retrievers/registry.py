@@ -9,10 +9,10 @@ from cachetools import cached
 
 from builder.support.errors import UserError, nearest
 from needlework.retrievers.built_in import BuiltInIndex, Chunker
-from needlework.retrievers.embeddings import Embedder
+from needlework.retrievers.embeddings import embedder_named
 from needlework.retrievers.own import OwnIndex
 from needlework.retrievers.rankers import RANKERS
-from needlework.retrievers.rerankers import Reranker
+from needlework.retrievers.rerankers import reranker_named
 from needlework.retrievers.retriever import Retriever
 from needlework.settings import RetrieverSettings
 
@@ -57,8 +57,8 @@ class Retrievers:
     """Makes each retriever, index, embedder and reranker once, however many solvers use it."""
 
     def __init__(self) -> None:
-        self._embedder = cached({}, _name_and_server)(Embedder)
-        self._reranker = cached({}, _name_and_server)(Reranker)
+        self._embedder = cached({}, _name_and_server)(embedder_named)
+        self._reranker = cached({}, _name_and_server)(reranker_named)
         self._own_index = cached({}, _code_and_folder)(OwnIndex)
         self._built_in_index, self._chunker = cache(BuiltInIndex), cache(Chunker)
         self._retriever = cache(Retriever)

@@ -4,6 +4,7 @@ from operator import attrgetter
 from typing import Any
 
 from cachetools import LRUCache, cachedmethod
+from msgspec.structs import replace
 
 from needlework.context import Context
 from needlework.prompt import Prompt
@@ -11,7 +12,7 @@ from needlework.providers.pricing import Spend, Usage
 from needlework.records import Retrieved
 from needlework.retrievers.built_in import BuiltInIndex, collection_of
 from needlework.retrievers.own import OwnIndex
-from needlework.retrievers.rerankers import Reranker
+from needlework.retrievers.rerankers import HostedReranker, Reranker
 
 _CANDIDATES = 50  # for a reranker; or --top-k, where that is more
 
@@ -27,7 +28,7 @@ class Retriever:
         self.is_users_code = isinstance(index, OwnIndex)
         self.is_a_service = index.is_a_service
         self.paid_embedder = index.paid_embedder
-        self.paid_reranker = reranker.hosted if reranker else None
+        self.paid_reranker = reranker if isinstance(reranker, HostedReranker) else None
         self._n_candidates = max(_CANDIDATES, top_k) if reranker else top_k
         self._recent: LRUCache[Any, Retrieved] = LRUCache(128)  # for the other solvers behind it
 
@@ -41,22 +42,21 @@ class Retriever:
 
     def retrieve(self, prompt: Prompt, run: Context) -> Retrieved:
         found = self._candidates(prompt, run)
-        if self._reranker:
-            return self._reranker.reranked(found, prompt.query, self.top_k, run)
-        return found
+        if self._reranker and found.passages:
+            found = self._reranker.reranked(found, prompt.query, run)
+        return replace(found, top_k=self.top_k)
 
     def check(self, *, capped: bool) -> None:
         """Raises `UserError` if the run cannot go well."""
         if self.paid_embedder:
-            self.paid_embedder.client.check_price(capped=capped)
+            self.paid_embedder.check_price(capped=capped)
         if self._reranker:
             self._reranker.check(capped=capped)
 
     def embedding_costs(self, n_tokens: int) -> dict[tuple[str, int, int], Spend]:
         """Of indexing so much text, by the embedder's name and the way that it is chunked."""
-        if not self.paid_embedder:
+        if not (client := self.paid_embedder):
             return {}
-        client = self.paid_embedder.client
         size, overlap = self.settings["chunk_size"], self.settings["overlap"]
         usage = Usage(round(n_tokens * size / (size - overlap)))
         return {(client.model.name, size, overlap): client.spend(usage, requests=0)}

@@ -49,7 +49,7 @@ class Model(Solver):
         source, base_model = str(settings.source), params.get("base_model")
         self._model = model = look_up(source, settings.price, settings.window, base_model)
         self._arguments, self._place = Arguments(model, params), settings.place
-        self._client = client = Client("completion", model, settings, params)
+        self._client = client = Client("completion", model, settings, params, settings.timeout)
         self._window, self._counts = Window(model), TokenCounts(model)
         self._reserver = Reserver(client.pricing, self._arguments.thinking_budget)
         self._served = model.provider, model.bare_name, client.endpoint.address
@@ -150,7 +150,8 @@ class Model(Solver):
             with self._lock:
                 self._n_answers, self._failures_in_a_row = self._n_answers + 1, 0
             self._window.after_reply(sent, reply.prompt_tokens, question.refused_limit)
-            text = self._without_secrets(reply.text, prompt)
+            contents = [message["content"] for message in prompt.messages]
+            text = redaction.without_echoes(self._secrets, reply.text, contents)
             if reply.finish_reason == "length" and sent.output_limit < limit:
                 reserver.stop_lowering(limit)
                 return Receipt(replace(CAPPED, text=text), reply.cost_usd, used)
@@ -194,15 +195,6 @@ class Model(Solver):
                 self._client.stopped = True
                 log.error(f"{name} is stopped: {reason}")
         return Reply(failure="error", reason=reason)
-
-    def _without_secrets(self, text: str, prompt: Prompt) -> str:
-        """A dummy key can be a plain word. If the prompt has it too, it may be the answer."""
-        echoed = [
-            secret
-            for secret in self._secrets
-            if secret in text and not any(secret in each["content"] for each in prompt.messages)
-        ]
-        return redaction.without(echoed, text)
 
 
 def _about_the_request(failure: Failure) -> Reply | None:

@@ -118,7 +118,7 @@ class RetrieverAlone(Solver):
             reply = Reply(latency_s=found.latency_s, cost_usd=cost, list_cost_usd=cost)
             return SourcedReply.of(reply, found)
         try:
-            text, latency = timed(_guarded, partial(index.answer, prompt.request, found.passages))
+            text, latency = timed(_guarded, partial(index.answer, prompt, found.passages))
         except Failed as failure:
             return SourcedReply.of(failure.reply, found)
         return SourcedReply.of(Reply(text, latency_s=latency), found)

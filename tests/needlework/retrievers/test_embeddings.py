@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from needlework.retrievers.embeddings import Embedder
+from needlework.retrievers.embeddings import embedder_named
 from needlework.settings import RetrieverSettings
 from tests.helpers import rows
 from tests.needlework.retrievers.test_retrieval import retrieve
@@ -97,6 +97,7 @@ def test_another_size_than_the_cached_says_to_start_afresh(provider, caplog):
 
 def test_minilm_reads_256_tokens_with_the_two_that_mark_the_ends():
     texts = ["word " * n + ending for n in (253, 254) for ending in ("cat", "law")]
-    vectors = Embedder("", RetrieverSettings(source="dense")).embed(texts, None, query=False)
+    embedder = embedder_named("", RetrieverSettings(source="dense"))
+    vectors = embedder.embed(texts, None, query=False)
     assert (vectors[0] != vectors[1]).any()
     assert (vectors[2] == vectors[3]).all()

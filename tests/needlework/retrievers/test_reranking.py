@@ -130,3 +130,21 @@ def test_a_local_reranker_names_the_package_that_it_needs(monkeypatch):
 def test_a_real_cross_encoder_lifts_the_needle():
     [solver] = retrieve(Unsorted, rerank=CROSS_ENCODER, top_k=3).solvers
     assert solver.score == 1
+
+
+def test_a_pipeline_answers_from_the_collection_that_was_searched(server):
+    """The estimate searches a collection of each length before the first is answered."""
+
+    class Pipeline:
+        def index(self, documents):
+            self.mark = str(hash(tuple(document.text for document in documents)))
+
+        def search(self, query, k):
+            return [self.mark]
+
+        def answer(self, query, texts):
+            return "mine" if texts == [self.mark] else "another"
+
+    cases = {"lengths": "1k,2k", "depths": 50, "samples": 1}
+    needlework.run("grid", retrievers=Pipeline, rerank=COHERE, out="run", no_report=True, **cases)
+    assert [row["reply"] for row in rows()] == ["mine", "mine"]
