@@ -53,6 +53,9 @@ class SolverInfo(Struct, frozen=True):
     longest_reply_usd: float | None = None  # for the output tokens of one that runs to its limit
     command: list[str] = []  # the words of the one that last asked it, with no secrets
     code: dict[str, str] = {}  # a hash of each file of an agent, by its name
+    # An agent's setup holds the full path of its folder. These two know it after a move.
+    folder: str | None = None  # It is stored as seen from the run folder.
+    portable_setup: str | None = None  # without that path
 
     def command_to_resume(self, *, yes: bool = False) -> list[str]:
         """Its command, such that it goes on and does not start over."""

@@ -98,7 +98,9 @@ class Code:
     """Which code an agent is."""
 
     source: str  # as it is shown
-    identity: object
+    identity: object  # with the full path of its `folder`
+    portable_identity: object  # without
+    folder: Path
     files: Sequence[Path]  # A user's `version` is believed for as long as these stay the same.
     is_a_memory: bool
     keys: Sequence[str] = ()  # to take out of its replies and errors
@@ -115,11 +117,14 @@ class Agent(Solver, ABC):
         }
         shown = {name: env[name] if _SHOWN_VARIABLE.fullmatch(name) else "..." for name in env}
         described = {"version": settings.version, "env": shown or None}
+        settings_hashed = [settings.version, *([env] if env else [])]
         self._files = {path.name: path for path in code.files}
         info = SolverInfo(
             name=redacted(code.source if settings.name == settings.source else settings.name),
             kind="agent",
-            setup=digest([code.identity, settings.version, *([env] if env else [])]),
+            setup=digest([code.identity, *settings_hashed]),
+            portable_setup=digest([code.portable_identity, *settings_hashed]),
+            folder=str(code.folder),
             source=redacted(code.source),
             settings={name: value for name, value in described.items() if value is not None},
             repeats=settings.repeats,

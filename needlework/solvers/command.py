@@ -77,8 +77,10 @@ class Command(Agent):
         values = (word.partition("=")[2] if word.startswith("-") else word for word in arguments)
         code = Code(
             source,
-            [folder, words],
-            [*files.values()],
+            identity=[folder, words],
+            portable_identity=words,
+            folder=folder,
+            files=[*files.values()],
             is_a_memory=isinstance(self, MemoryAgent),
             keys=secrets_in_command(solution.cmd),
             secrets=[value for value in values if len(value) >= SHORTEST_SECRET],

@@ -51,18 +51,18 @@ def _make(settings: SolverSettings) -> Agent:
 
 
 def _load(settings: SolverSettings) -> tuple[Code, Callable[[], Instance]]:
-    given = settings.source
+    given, folder = settings.source, settings.folder.resolve()
     if isinstance(given, str):
         if ":" not in given:
             raise UserError(f"Name a function in {given}, as in {given}:answer.")
-        source, identity = given, located(given, settings.folder.resolve())
+        source, identity, portable = given, located(given, folder), given
         named = Path(identity.rpartition(":")[0])
         given = user_code.load(located(given, settings.folder), "agent")
     else:
         source, named = name_of(given), Path()
-        identity = f"{getattr(given, '__module__', '')}:{source} as {settings.name}"
+        identity = portable = f"{getattr(given, '__module__', '')}:{source} as {settings.name}"
     files = [*filter(Path.is_file, [named, _file_of(given)])]
-    code = Code(source, identity, files, _is_a_memory(given))
+    code = Code(source, identity, portable, folder, files, _is_a_memory(given))
     make = _memory_maker(given, source) if code.is_a_memory else _function_maker(given, source)
     return code, partial(Instance, make, settings.timeout or DEFAULT_TIMEOUT)
 

@@ -43,6 +43,8 @@ class Wrapper(Solver):
 
     def __init__(self, inner: Solver, change: object, **info: Any) -> None:
         info["setup"] = digest([inner.info.setup, change])
+        if inner.info.portable_setup:
+            info["portable_setup"] = digest([inner.info.portable_setup, change])
         info["settings"] = inner.info.settings | info.get("settings", {})
         super().__init__(msgspec.structs.replace(inner.info, **info), inner.traits)
         self.inner, self.retriever = inner, inner.retriever

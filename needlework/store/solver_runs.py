@@ -1,5 +1,6 @@
 """What a folder's solver runs come to, and how new ones join them."""
 
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 
@@ -66,6 +67,8 @@ def with_stored_series(
     `others` are the rest of the command's solvers. A solver that was renamed keeps its replies.
     Two that are set up alike each have their own.
     """
+    if solver.folder:
+        solver = _as_before_a_move(folder, solver, solver.folder)
     other_names = {each.name for each in others} - {solver.name}
     taken = {each.series for each in others}
     same_setup = [each for each in folder.solver_runs if each.solver.setup == solver.setup]
@@ -82,6 +85,19 @@ def with_stored_series(
 def with_new_series(solver: SolverInfo) -> SolverInfo:
     """The same solver in a new series, which has no replies yet."""
     return msgspec.structs.replace(solver, series=secrets.token_hex(10))
+
+
+def _as_before_a_move(folder: RunFolder, solver: SolverInfo, home: str) -> SolverInfo:
+    """An agent that moved together with its run folder keeps the setup that it had.
+
+    One that moved alone cannot be told from another copy, which may well answer differently.
+    """
+    here = folder.path.resolve()
+    home, setup = os.path.relpath(here / home, here), solver.setup
+    for earlier in (each.solver for each in folder.solver_runs):
+        if (earlier.folder, earlier.portable_setup) == (home, solver.portable_setup):
+            setup = earlier.setup
+    return msgspec.structs.replace(solver, folder=home, setup=setup)
 
 
 def _cases(folder: RunFolder, solver_run: SolverRun) -> set[str]:

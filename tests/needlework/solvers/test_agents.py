@@ -1,5 +1,6 @@
 import asyncio
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -243,6 +244,34 @@ def test_a_version_says_that_the_code_has_not_changed():
         assert len(Path("calls").read_text()) == calls
     names = [solver.name for solver in needlework.load("run").solvers]
     assert names == ["mine (version=1)", "mine (version=2)"]
+
+
+COUNTED = {"function": "agent.py:f", "command": "sh -c 'printf . >> calls; echo 0'"}
+
+
+def project(name, way):
+    write(f"{name}/agent.py", "def f(p):\n    open('calls', 'a').write('.')\n    return '0'")
+    write(f"{name}/c.yaml", json.dumps({"solvers": {"mine": {way: COUNTED[way], "version": 1}}}))
+    return Path(name).resolve()
+
+
+@pytest.mark.parametrize("way", COUNTED)
+def test_a_project_that_moves_with_its_run_folder_keeps_its_replies(way, monkeypatch):
+    first = project("first", way)
+    monkeypatch.chdir(first)
+    run((), config="c.yaml", closed_book=True)
+    monkeypatch.chdir(shutil.copytree(first, first.with_name("second")))
+    assert all(each.complete for each in run((), config="c.yaml", closed_book=True).solvers)
+    assert len(Path("calls").read_text()) == 12
+    assert len(needlework.load("run").solvers) == 2
+
+
+@pytest.mark.parametrize("way", COUNTED)
+def test_another_copy_of_an_agent_is_asked_for_itself(way, monkeypatch):
+    for folder in [project("first", way), project("second", way)]:
+        monkeypatch.chdir(folder)
+        run((), config="c.yaml", out="../shared")
+        assert len(Path("calls").read_text()) == 6
 
 
 @pytest.mark.parametrize(
