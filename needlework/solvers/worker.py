@@ -41,7 +41,8 @@ class Worker:
         with self._lock:
             if self._process.poll() is not None:
                 self._start()
-        return RemoteInstance(self._address, self._process, self._timeout)
+            address, process = self._address, self._process
+        return RemoteInstance(address, process, self._timeout)
 
     def _start(self) -> None:
         ours, theirs = Pipe()
