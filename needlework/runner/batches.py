@@ -50,8 +50,7 @@ class PendingRequests:
 
     def __init__(self, folder: RunFolder, solvers: Iterable[Solver], *, resend: bool) -> None:
         series = {solver.info.series for solver in solvers}
-        exported = () if resend else folder.exported.values()
-        pending = [each for each in exported if each.setup in series and folder.is_pending(each)]
+        pending = [] if resend else [e for e in folder.pending_requests() if e.setup in series]
         self._folder, self._keys = folder, {each.custom_id for each in pending}
         self.max_cost_usd = math.fsum(each.max_cost_usd for each in pending)
         if pending:
@@ -139,7 +138,7 @@ class _Exporter:
                 folder.add_exported(replace(record, file=paths[-1].name))
                 file.write(line)
                 count, size = count + 1, size + len(line)
-        needed = {each.file for each in folder.exported.values() if folder.is_pending(each)}
+        needed = {each.file for each in folder.pending_requests()}
         for path in earlier:
             if not needed & {path.name, ""}:
                 path.unlink()

@@ -1,8 +1,8 @@
 """`run.json`: the solvers of a run, and the cases that each was asked."""
 
-import codecs
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -126,14 +126,19 @@ def write_description(path: Path, solver_runs: Sequence[SolverRun]) -> None:
         solvers.append(_StoredSolver(**fields, schedule=schedules.index(each.schedule)))
     latest = solver_runs[-1].schedule
     described = _Description(FORMAT, latest.task, latest.source, solvers, schedules)
-    text = json.dumps(msgspec.to_builtins(described, enc_hook=str)) + "\n"
-    write_whole(path, text.encode(), sync=True)
+    try:
+        text = msgspec.json.encode(described, enc_hook=str)
+    except UnicodeEncodeError:  # A flag or a file's name has a byte that is not UTF-8.
+        text = json.dumps(msgspec.to_builtins(described, enc_hook=str)).encode()
+    write_whole(path, text + b"\n", sync=True)
 
 
 def decoded(path: Path, kind: type[_T]) -> _T:
-    try:  # Some editors add a byte order mark.
-        return msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=kind)
-    except (msgspec.DecodeError, UnicodeError) as error:
+    with suppress(msgspec.DecodeError, UnicodeError):
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    try:  # Python's slower parser also takes such a byte's escape, and a byte order mark.
+        return msgspec.convert(json.loads(path.read_bytes()), kind, str_keys=True)
+    except (ValueError, RecursionError) as error:
         raise damaged(path, error) from None
 
 

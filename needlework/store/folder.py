@@ -74,6 +74,11 @@ class RunFolder:
         """By the keys of their replies."""
         return {row.custom_id: row for row in read_rows(self.path / _EXPORTED, Exported)}
 
+    def pending_requests(self) -> list[Exported]:
+        """Read from the file, since most of what was ever exported need not be held."""
+        rows = filter(self.is_pending, read_rows(self.path / _EXPORTED, Exported))
+        return list({row.custom_id: row for row in rows}.values())
+
     def is_pending(self, request: Exported) -> bool:
         return len(self.rows_of(request.custom_id)) <= request.n_replies
 

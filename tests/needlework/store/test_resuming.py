@@ -1,6 +1,7 @@
 import asyncio
 import json
 import logging
+import os
 import resource
 import signal
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 import needlework
 from needlework import UserError
-from tests.helpers import ask, command, rows, write
+from tests.helpers import TINY, ask, command, rows, write
 from tests.stand_in import find_in_page
 
 
@@ -140,3 +141,9 @@ def test_a_narrower_command_leaves_other_solvers_scores_alone():
     needlework.run("core", "baseline/last-number", out="run", no_report=True, seed=2)
     scores = [(s.n_passed, s.n_total, s.complete) for s in needlework.load("run").solvers]
     assert scores[:2] == [(5, 15, True), (5, 5, True)]
+
+
+def test_a_run_opens_though_a_flag_had_a_byte_that_is_not_utf_8():
+    system = os.fsdecode(b"caf\xe9 rules")
+    report = needlework.run("grid", "baseline/keyword", system=system, out="run", **TINY)
+    assert needlework.load("run").solvers[0].n_passed == report.solvers[0].n_passed > 0
