@@ -14,7 +14,7 @@ from needlework.drafts import Drafted, draft_questions
 from needlework.evaluation import Evaluation, folder_for, judge_stored
 from needlework.interop.cases import lines_of
 from needlework.interop.replies import Replies, matched, read_replies, store
-from needlework.interop.runs import compared_solver_runs, read_pair, read_runs
+from needlework.interop.runs import compared_solver_runs, opened_for_a_judge, read_pair, read_runs
 from needlework.render.changes import as_junit
 from needlework.reports import published, reported
 from needlework.request import Request
@@ -98,7 +98,7 @@ def load(*runs: str | Path, out: str | Path | None = None, **options: Any) -> Re
     request = Request("report", options)
     paths, settled = [home_expanded(each) for each in runs], request.options
     for run in paths if settled.judge else ():
-        with locked(opened(run).path) as stored:
+        with locked(opened_for_a_judge(run).path) as stored:
             judge_stored(stored, reported_solver_runs(stored), request)
     report = analyse(read_runs(paths, settled.pass_rate), settled.effective)
     return published(report, home_expanded(out) if out else None)

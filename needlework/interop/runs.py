@@ -46,10 +46,19 @@ def read_pair(before: Path, after: Path) -> tuple[Results, Results]:
 
 def compared_solver_runs(before: Path, after: Path) -> list[tuple[Path, list[SolverRun]]]:
     """Those whose replies `read_pair` gives, by run folder."""
-    earlier, later = opened(before), opened(after)
+    earlier, later = opened_for_a_judge(before), opened_for_a_judge(after)
     if before.resolve() == after.resolve():
         return [(later.path, [*earlier_series(later), *latest_series(later)])]
     return [(earlier.path, reported_solver_runs(earlier)), (later.path, latest_series(later))]
+
+
+def opened_for_a_judge(path: Path) -> RunFolder:
+    if is_a_log(path) or _trap_report(path):
+        raise UserError(
+            f"--judge stores its verdicts in a run folder, and {path} is from another harness. "
+            "Drop --judge, or bring the replies in with `needlework score`."
+        )
+    return opened(path)
 
 
 def _refuse_if_empty(run: Results, path: Path) -> None:
@@ -107,9 +116,12 @@ def _read(path: Path, of_ours: Callable[[RunFolder], Results] = folder_results) 
         return from_inspect(path)
     if not (path / DESCRIPTION).exists() and any(path.glob("*.eval")):
         raise UserError(f"{path} is a folder of Inspect's logs. Name those of one task in it.")
+    return from_trap(report) if (report := _trap_report(path)) else of_ours(opened(path))
+
+
+def _trap_report(path: Path) -> Path | None:
     report = path / _TRAP_REPORT if path.is_dir() else path
-    is_traps = report.is_file() and not (report.parent / DESCRIPTION).is_file()
-    return from_trap(report) if is_traps else of_ours(opened(path))
+    return report if report.is_file() and not (report.parent / DESCRIPTION).is_file() else None
 
 
 def _joined(runs: dict[Path, Results]) -> Results:

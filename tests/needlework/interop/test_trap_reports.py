@@ -64,3 +64,10 @@ def test_a_case_that_solve_could_not_fit_is_a_miss(status, stderr, outcome):
     path = write("run/report.json", json.dumps({"cases_results": [case]}))
     [solver] = needlework.load(path).solvers
     assert (solver.outcomes, solver.complete) == ({outcome: 1}, outcome != "error")
+
+
+def test_a_judge_is_refused_with_the_reason_and_the_way_round():
+    before, after = report("before"), report("after")
+    for read in (needlework.load, needlework.compare):
+        with pytest.raises(needlework.UserError, match=r"another harness.*needlework score"):
+            read(before, after, judge=lambda prompt: "VERDICT: correct")
