@@ -37,13 +37,8 @@ _ANSWER_LABEL = (
 )
 
 
-def answer_text(reply: str, *, answer_line: bool = False) -> str:
-    """The part of a reply that is judged, folded. With `answer_line`, a last ANSWER: wins."""
-    return fold(judged_text(reply, answer_line=answer_line))
-
-
 def judged_text(reply: str, *, answer_line: bool = False, sought: Iterable[str] = ()) -> str:
-    """The part of a reply that is judged, in its own letter case. `sought` is kept in excerpts."""
+    """The part that is judged. With `answer_line`, a last ANSWER: wins. Excerpts keep `sought`."""
     text = without_json(without_reasoning(_plain(without_colours(reply))))
     if answer_line:
         text = _last_answer(text)

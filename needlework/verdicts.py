@@ -7,7 +7,7 @@ from builder.case import Expected
 from judges import Verdict, judge
 from judges.free_text import gives_another_value
 from judges.markup import has_finished_reasoning
-from judges.reply import answer_text, has_answer_line, judged_text
+from judges.reply import fold, has_answer_line, judged_text
 from needlework.records import Reply, SolverInfo
 
 # Other tokenizers count up to about a third fewer tokens than ours; a server that cuts, far fewer.
@@ -75,7 +75,7 @@ def _unfinished(reply: Reply, fields: dict[str, Any], verdict: Verdict, works_al
         return False
     if works_aloud and not has_answer_line(text):
         return True
-    said = answer_text(text).split()
+    said = fold(judged_text(text)).split()
     halfway = bool(said) and str(fields.get("answer")).startswith(said[-1])
     return halfway or verdict.outcome in _NO_ANSWER
 
