@@ -36,8 +36,8 @@ test-real: .venv/installed-dev .real/llama.cpp .real/ollama .real/proxy/bin/lite
 docs: .venv/installed-dev
 	$(BIN)/python -m builder.gallery > docs/gallery.md
 	$(BIN)/python -m docs.tables
-	NEEDLEWORK_REWRITE_DOCS=1 $(BIN)/pytest -q tests/test_docs.py tests/needlework/request/test_config.py \
-		tests/builder/spec/test_schema.py
+	$(BIN)/python -m docs.schemas
+	NEEDLEWORK_REWRITE_DOCS=1 $(BIN)/pytest -q tests/test_docs.py
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \

@@ -78,7 +78,7 @@ def _fields(model: type[BaseModel], inherited: Container[str] = ()) -> str:
     for name, field in model.model_fields.items():
         if name in inherited:
             continue
-        if not field.description:
+        if not field.description or (model is SolverEntry and name in FLAGS):
             if model is not SolverEntry or not {name, f"{name}s"} & FLAGS.keys():
                 raise ValueError(f"Give {model.__name__}.{name} a description.")
             options.append(f"`{name}`")

@@ -14,6 +14,7 @@ from builder.spec.overrides import WITH_A_TASK, Overrides
 from builder.spec.quantities import PassRate, Tokens, Window
 from builder.support.errors import UserError
 from builder.support.flags import Group, flags_of
+from builder.support.validation import Model
 
 # Sets of commands.
 SENDING = frozenset({"run", "choose", "limit"})
@@ -108,38 +109,22 @@ def _listed(given: object) -> object:
 
 
 _COMMA_SEPARATED = BeforeValidator(_split, json_schema_input_type=str | list[int])
-Address = Annotated[str, AfterValidator(_address)]
-Variable = Annotated[str, AfterValidator(_variable)]
 Price = Annotated[list[float], BeforeValidator(_price, json_schema_input_type=str | list[float])]
 Points = Annotated[float, BeforeValidator(_points, json_schema_input_type=str | float)]
 Count = Annotated[int, Field(ge=1, le=1_000)]
-Seconds = Annotated[float, Field(gt=0, le=1_000_000)]
 TopKs = Annotated[list[Annotated[int, Field(ge=1, le=1_000_000)]], _COMMA_SEPARATED]
 ChunkSizes = Annotated[list[Annotated[int, Field(ge=8, le=1_000_000)]], _COMMA_SEPARATED]
 Overlaps = Annotated[list[Annotated[int, Field(ge=0)]], _COMMA_SEPARATED]
 
 
-class Options(Overrides):
-    api_base: Address | None = Group.SOLVERS.option(
-        "--api-base URL", "A server of your own.", CONNECTING
-    )
-    api_key_env: Variable | None = Group.SOLVERS.option(
-        "--api-key-env NAME", "The environment variable that holds the key to send.", CONNECTING
-    )
-    params: dict[str, Any] = Group.SOLVERS.option(
-        "--param KEY=VALUE", "Any litellm setting.", CONNECTING, default={}
-    )
+class CommandOptions(Overrides):
+    """Those that hold for all of a command's solvers."""
+
     prices: dict[str, Price] = Group.SOLVERS.option(
         "--price MODEL=IN,OUT", "Dollars a million tokens.", CONNECTING, default={}
     )
     windows: dict[str, Window] = Group.SOLVERS.option(
         "--window MODEL=N", "A model's context window.", CONNECTING, default={}
-    )
-    system: str | None = Group.SOLVERS.option(
-        "--system TEXT", "A system prompt, or a file that holds one.", WITH_SOLVERS
-    )
-    template: str | Path | None = Group.SOLVERS.option(
-        "--template FILE", "Jinja over document and question.", WITH_SOLVERS
     )
 
     judge: Any = Group.SOLVERS.option(
@@ -160,21 +145,6 @@ class Options(Overrides):
 
     retrievers: Annotated[list[Any], BeforeValidator(_listed)] = Group.RETRIEVAL.option(
         "--retriever R ...", "bm25, dense, hybrid, none or FILE.py:Class.", PLANNING, default=[]
-    )
-    top_k: TopKs = Group.RETRIEVAL.option(
-        "--top-k 5,10", "Passages to retrieve (5).", PLANNING, default=[5]
-    )
-    chunk_size: ChunkSizes = Group.RETRIEVAL.option(
-        "--chunk-size 128,256", "Tokens a chunk (256).", PLANNING, default=[256]
-    )
-    overlap: Overlaps = Group.RETRIEVAL.option(
-        "--overlap 0,32", "Tokens that chunks share (0).", PLANNING, default=[0]
-    )
-    rerank: str | Path | None = Group.RETRIEVAL.option(
-        "--rerank MODEL", "A litellm reranker, or a cross-encoder.", PLANNING
-    )
-    memory: list[str] = Group.RETRIEVAL.option(
-        "--memory STRATEGY ...", "full, window:8k, summary:8k or bm25.", PLANNING, default=[]
     )
 
     closed_book: bool | None = Group.VARIATIONS.option(
@@ -222,12 +192,6 @@ class Options(Overrides):
     reply_tokens: Tokens | None = Group.SPENDING.option(
         "--reply-tokens N", "Tokens a reply, thinking included.", PLANNING | {"export"}
     )
-    concurrency: Count | None = Group.SPENDING.option(
-        "--concurrency N", "Requests in flight (8).", PAYING
-    )
-    timeout: Seconds | None = Group.SPENDING.option(
-        "--timeout SECONDS", "The longest wait for a reply (600).", CONNECTING
-    )
 
     out: str | Path | None = Group.OUTPUT.option(
         "--out DIR", "The run folder (runs/TASK).", SENDING | {"export", "score"}
@@ -253,6 +217,51 @@ class Options(Overrides):
         SENDING | {"report", "score"},
         default="pass-rate",
     )
+
+
+class SolverOptions(Model):
+    """Those that a config may also give to one solver."""
+
+    api_base: Annotated[str, AfterValidator(_address)] | None = Group.SOLVERS.option(
+        "--api-base URL", "A server of your own.", CONNECTING
+    )
+    api_key_env: Annotated[str, AfterValidator(_variable)] | None = Group.SOLVERS.option(
+        "--api-key-env NAME", "The environment variable that holds the key to send.", CONNECTING
+    )
+    params: dict[str, Any] = Group.SOLVERS.option(
+        "--param KEY=VALUE", "Any litellm setting.", CONNECTING, default={}
+    )
+    system: str | None = Group.SOLVERS.option(
+        "--system TEXT", "A system prompt, or a file that holds one.", WITH_SOLVERS
+    )
+    template: str | Path | None = Group.SOLVERS.option(
+        "--template FILE", "Jinja over document and question.", WITH_SOLVERS
+    )
+    top_k: TopKs = Group.RETRIEVAL.option(
+        "--top-k 5,10", "Passages to retrieve (5).", PLANNING, default=[5]
+    )
+    chunk_size: ChunkSizes = Group.RETRIEVAL.option(
+        "--chunk-size 128,256", "Tokens a chunk (256).", PLANNING, default=[256]
+    )
+    overlap: Overlaps = Group.RETRIEVAL.option(
+        "--overlap 0,32", "Tokens that chunks share (0).", PLANNING, default=[0]
+    )
+    rerank: str | Path | None = Group.RETRIEVAL.option(
+        "--rerank MODEL", "A litellm reranker, or a cross-encoder.", PLANNING
+    )
+    memory: list[str] = Group.RETRIEVAL.option(
+        "--memory STRATEGY ...", "full, window:8k, summary:8k or bm25.", PLANNING, default=[]
+    )
+    concurrency: Count | None = Group.SPENDING.option(
+        "--concurrency N", "Requests in flight (8).", PAYING
+    )
+    timeout: Annotated[float, Field(gt=0, le=1_000_000)] | None = Group.SPENDING.option(
+        "--timeout SECONDS", "The longest wait for a reply (600).", CONNECTING
+    )
+
+
+class Options(SolverOptions, CommandOptions):
+    """All that a config can hold."""
 
 
 class Keywords(Options):

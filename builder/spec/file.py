@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, Field
 
 from builder import languages, shapes
 from builder.haystacks import prose
@@ -39,23 +39,10 @@ _LOCATORS: dict[str, Callable[[str, Path], object]] = {
 }
 
 
-def _among(names: Collection[str]) -> AfterValidator:
-    def checked(name: str) -> str:
-        if name not in names:
-            raise ValueError(not_known(name, names))
-        return name
-
-    return AfterValidator(checked)
-
-
 def _a_shape(name: str) -> str:
     if name not in shapes.NAMES and not own_shapes.is_reference(name):
         raise ValueError(not_known(name, shapes.NAMES))
     return name
-
-
-def _enum(names: Collection[str]) -> WithJsonSchema:
-    return WithJsonSchema({"enum": sorted(names)})
 
 
 _SOME = Field(min_length=1, max_length=1_000)
@@ -66,7 +53,7 @@ class DocumentEntry(Model):
     """A whole built-in document."""
 
     name: Annotated[str, Field(pattern=r"^[a-z_]+$")]
-    template: Annotated[str, _among(_TEMPLATES), _enum(_TEMPLATES)]
+    template: Literal[*_TEMPLATES]  # type: ignore[valid-type]
     about: Text
     asked: Text | None = None
     chunks: _Count | None = None
@@ -83,7 +70,7 @@ class GroupEntry(Model):
         default=None, description="A built-in shape (lookup), or FILE.py."
     )
     settings: dict[str, Any] = Field(default_factory=dict, description="The shape's settings.")
-    haystack: Annotated[str, _among(HAYSTACKS), _enum(HAYSTACKS)] = Field(
+    haystack: Literal[*HAYSTACKS] = Field(  # type: ignore[valid-type]
         default=DEFAULT_HAYSTACK, description=f"The filler: {', '.join(HAYSTACKS)}."
     )
     lengths: Lengths = Field(default=[], description="Document lengths, in tokens.")
@@ -153,7 +140,8 @@ def read_spec(path: Path) -> dict[str, Any]:
 
 def anchored(fields: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Of a spec, a config or flags, with the whole path of each file that they name."""
-    named = (name for name in _LOCATORS if isinstance(fields.get(name), str | int | Path))
+    named = [name for name in _LOCATORS if isinstance(fields.get(name), str | int | Path)]
+    named = [name for name in named if fields[name] != ""]  # It would mean the whole folder.
     return {**fields, **{name: str(_LOCATORS[name](str(fields[name]), folder)) for name in named}}
 
 

@@ -83,8 +83,6 @@ def overridden(fields: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     given = anchored({name: getattr(overrides, name) for name in overrides.given()}, Path.cwd())
     if not isinstance(given.get("questions", ""), str):
         given["questions"] = IN_MEMORY
-    if "haystack" in given:
-        given["haystack"] = given["haystack"].strip().lower()
     checked = validated({"per_document": fields.get("per_document")} | given, SpecFile, FLAGS)
 
     groups = groups_of(fields)

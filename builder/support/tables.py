@@ -7,6 +7,7 @@ import json
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,18 +35,19 @@ class Columns(NamedTuple):
     def names_of(self, titles: Iterable[object]) -> list[str]:
         """A title that matches none stays as it is."""
         names = {_letters(name) + ending: name for ending in ("s", "") for name in self.known}
-        return [names.get(_letters(title), str(title).strip()) for title in titles]
+        return [names.get(_letters(title), str(title or "").strip()) for title in titles]
 
     def is_the_header(self, titles: Iterable[object]) -> bool:
         names = set(self.names_of(titles))
         return all(names.intersection(each.split()) for each in self.required)
 
     def cells(self, titles: Sequence[object], values: Sequence[Any], place: str) -> dict[str, Any]:
+        """By the columns' names. Those that a short row lacks are None."""
         names = self.names_of(titles)
         for name in self.known:
             if names.count(name) > 1:
                 raise UserError(f"{place}: there are two columns named {name}. Keep one.")
-        return dict(zip(names, values, strict=True))
+        return dict(zip(names, chain(values, repeat(None)), strict=False))
 
 
 class TableRow(NamedTuple):
@@ -160,24 +162,20 @@ def _workbook_rows(path: Path, columns: Columns) -> Iterator[TableRow]:
     with closing(book):
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some writers misstate them.
-            header: list[Any] = []
-            for number, row in enumerate(sheet.iter_rows(), 1):
-                cells = [_as_shown(cell.value, cell.number_format or "") for cell in row]
-                if header and any(cells) and cells != header:
-                    filled = (cells + [None] * len(header))[: len(header)]
-                    titles = [title or "" for title in header]
-                    yield TableRow(number, columns.cells(titles, filled, f"{path}, row {number}"))
-                elif columns.is_the_header(cells):
-                    header = cells
-                elif not header and number >= _MOST_LINES_ABOVE_THE_HEADER:
-                    break
-            if header:
+            rows = enumerate((list(map(_as_shown, row)) for row in sheet.iter_rows()), 1)
+            top = (cells for _, cells in islice(rows, _MOST_LINES_ABOVE_THE_HEADER))
+            if header := next(filter(columns.is_the_header, top), None):
+                for number, cells in rows:
+                    place = f"{path}, row {number}"
+                    if any(cells) and cells != header:
+                        yield TableRow(number, columns.cells(header, cells, place))
                 return
     raise _no_header(path, columns)
 
 
-def _as_shown(value: object, number_format: str) -> Any:
+def _as_shown(cell: Any) -> Any:
     """A sheet stores 2.5% as 0.025, and March 2025 as the first of that month."""
+    value, number_format = cell.value, cell.number_format or ""
     if isinstance(value, int | float) and "%" in number_format:
         is_a_label = '"%' in number_format or "\\%" in number_format
         return f"{value * (1 if is_a_label else 100):.12g}%"
@@ -189,7 +187,7 @@ def _as_shown(value: object, number_format: str) -> Any:
 def _csv_rows(lines: list[str], path: Path, columns: Columns, strict: bool) -> Iterator[TableRow]:
     n_above, delimiter, header = _header(lines, path, columns)
     names, done = columns.names_of(header), n_above
-    empty = columns.cells(header, [None] * len(header), f"{path}, line {n_above}")
+    empty = columns.cells(header, [], f"{path}, line {n_above}")
     reader = csv.reader(lines[n_above:], delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         line, done = done + 1, n_above + reader.line_num

@@ -14,8 +14,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import ErrorDetails, PydanticKnownError, core_schema
+from pydantic_core import ErrorDetails, PydanticKnownError
 
 from builder.support.errors import UserError, nearest
 
@@ -137,21 +136,6 @@ def not_known(name: object, names: Collection[str]) -> str:
     return f"{shown} is not known. {nearest(name, names)}"
 
 
-def json_schema(model: type[Model]) -> dict[str, Any]:
-    """What its file in `schemas/` holds, for editors."""
-    return {"$schema": _Schema.schema_dialect} | model.model_json_schema(schema_generator=_Schema)
-
-
-class _Schema(GenerateJsonSchema):
-    def list_schema(self, schema: core_schema.ListSchema) -> JsonSchemaValue:
-        """One item may stand for a list."""
-        listed = super().list_schema(schema)
-        return {"anyOf": [listed, listed["items"]]}
-
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False
-
-
 def _members(kind: Any) -> list[Any]:
     """The types that a field may have."""
     if get_origin(kind) is Annotated:
@@ -163,6 +147,8 @@ def _members(kind: Any) -> list[Any]:
 
 def _first_problem(errors: list[ErrorDetails], data: object) -> tuple[str, str]:
     """A union gives an error for each member. The member that came closest is the one meant."""
+    # A list is also called too short when its only item is wrong.
+    errors = [error for error in errors if error["type"] != "too_short"] or errors
     paths = [_path(error["loc"], data) for error in errors]
     path = max((each for each in paths if each.startswith(paths[0])), key=len)
     here = [error for error, each in zip(errors, paths, strict=True) if each == path]

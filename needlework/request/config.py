@@ -5,25 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from builder.spec.file import BUILT_IN, anchored
 from builder.spec.quantities import Window
 from builder.support.errors import UserError
 from builder.support.textfiles import home_expanded
-from builder.support.validation import Model, Versioned, validate
+from builder.support.validation import Versioned, validate
 from builder.support.yamlfiles import read_yaml
-from needlework.options import (
-    Address,
-    ChunkSizes,
-    Count,
-    Options,
-    Overlaps,
-    Price,
-    Seconds,
-    TopKs,
-    Variable,
-)
+from needlework.options import Options, Price, SolverOptions
 
 WAYS_TO_ANSWER = ("model", "function", "command", "trap")
 _MAX_MB = 1
@@ -44,14 +34,14 @@ def _variables(given: object) -> dict[str, str]:
     }
 
 
-_Text = Annotated[str, BeforeValidator(lambda text: text, json_schema_input_type=str | float)]
+_Text = Annotated[str, WithJsonSchema({"type": ["string", "number"]})]
 _Variables = Annotated[
     dict[str, str],
     BeforeValidator(_variables, json_schema_input_type=dict[str, str | float | bool]),
 ]
 
 
-class SolverEntry(Model):
+class SolverEntry(SolverOptions):
     """One solver. A field that is left out comes from the options."""
 
     model: str | None = Field(
@@ -61,30 +51,18 @@ class SolverEntry(Model):
     command: str | None = Field(default=None, description="An agent, as a command line.")
     trap: str | None = Field(default=None, description="An agent, as a solution's trap.yaml.")
 
-    api_base: Address | None = None
-    api_key_env: Variable | None = None
-    params: dict[str, Any] | None = None
     price: Price | None = Field(default=None, description="Dollars a million tokens, in and out.")
     window: Window | None = None
-    concurrency: Count | None = None
-    timeout: Seconds | None = None
     version: _Text | None = Field(
         default=None, description="Text that you change when the agent changes."
     )
     env: _Variables | None = Field(default=None, description="Environment variables for an agent.")
-
-    system: str | None = None
-    template: str | None = None
-    memory: list[str] | None = None
     retriever: str | None = None
-    top_k: TopKs | None = None
-    chunk_size: ChunkSizes | None = None
-    overlap: Overlaps | None = None
-    rerank: str | None = None
 
     @property
     def given(self) -> dict[str, Any]:
-        return {name: value for name, value in self if value is not None}
+        named = self.model_fields_set
+        return {name: value for name, value in self if name in named and value is not None}
 
     @property
     def way(self) -> str | None:

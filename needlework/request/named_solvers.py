@@ -63,7 +63,7 @@ class NamedSolvers:
             return replace(
                 settings,
                 folder=settings.folder if settings.place else folder,
-                params=without(settings.params, OUTPUT_LIMIT_NAMES) | (entry.params or {}),
+                params=without(settings.params, OUTPUT_LIMIT_NAMES) | entry.params,
                 repeats=1,
                 system=settings.system if entry.system and "system" not in self._flags else None,
                 template=None,
@@ -104,7 +104,7 @@ class NamedSolvers:
             source=source,
             api_base=options.api_base,
             api_key_env=options.api_key_env,
-            params=self._options.params | (entry.params or {}) | self._flags.get("params", {}),
+            params=self._options.params | entry.params | self._flags.get("params", {}),
             price=self._by_model("prices", names, entry.price),
             window=self._by_model("windows", names, entry.window),
             concurrency=None if "concurrency" in self._flags else entry.concurrency,

@@ -168,12 +168,7 @@ def _unknown_revision(url: GitUrl) -> UserError:
 
 
 def _drop_links_that_lead_out(clone: Path) -> None:
-    links = [
-        path
-        for folder, folders, names in os.walk(clone)
-        for name in (*folders, *names)
-        if (path := Path(folder, name)).is_symlink() and not _is_inside(path, clone)
-    ]
+    links = [each for each in clone.rglob("*") if each.is_symlink() and not _is_inside(each, clone)]
     for link in links:
         log.warning(f"{link.relative_to(clone)} is a link out of the repository, and is left out.")
         link.unlink()

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 
 import pytest
@@ -7,7 +6,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from builder.spec.file import SpecFile
-from builder.support.validation import json_schema
+from docs.schemas import json_schema
 from tests.helpers import ROOT
 
 SCHEMA = ROOT / "schemas" / "task.schema.json"
@@ -39,8 +38,6 @@ def errors_in(text):
 def test_the_schema_is_that_of_the_model():
     """`make docs` writes it anew."""
     current = json.dumps(json_schema(SpecFile), indent=2) + "\n"
-    if os.environ.get("NEEDLEWORK_REWRITE_DOCS"):
-        SCHEMA.write_text(current)
     assert SCHEMA.read_text() == current
     Draft202012Validator.check_schema(json_schema(SpecFile))
     assert json_schema(SpecFile)["properties"].keys() == SpecFile.model_fields.keys()

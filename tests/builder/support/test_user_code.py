@@ -32,3 +32,10 @@ def test_a_bad_reference_gets_one_line(reference, message):
     with pytest.raises(UserError) as caught:
         load(reference, "retriever")
     assert message in str(caught.value)
+
+
+def test_a_module_of_the_users_that_ours_hides_is_named():
+    write("mine/builder.py", "thing = 1")
+    write("mine/agent.py", "from builder import thing")
+    with pytest.raises(UserError, match=r"mine/builder\.py has the name .* rename it"):
+        load("mine/agent.py:thing", "agent")

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import needlework
-from builder.support.validation import json_schema
+from docs.schemas import json_schema
 from needlework import UserError
 from needlework.request.config import ConfigFile, read_config
 from tests.helpers import CORE, ROOT, ask, command, everything_in, write
@@ -208,8 +208,6 @@ def test_a_version_is_kept_as_typed_and_params_keep_their_types(typed):
 
 def test_the_published_schema_is_current():
     today = json.dumps(json_schema(ConfigFile), indent=2) + "\n"
-    if os.environ.get("NEEDLEWORK_REWRITE_DOCS"):
-        SCHEMA.write_text(today)
     assert SCHEMA.read_text() == today, "Run `make docs`."
     jsonschema.Draft202012Validator.check_schema(json.loads(today))
 
