@@ -5,10 +5,10 @@ number. These are resolved after rendering: thousands of Jinja expressions take 
 """
 
 import re
+from functools import cache
 from pathlib import Path
 from random import Random
-
-import jinja2
+from typing import Any
 
 from builder import names
 
@@ -17,13 +17,19 @@ SLOT = re.compile(" ?\0(\\w+)\0")
 _CHOICE = re.compile(r"\[\[([^\[\]]*\|[^\[\]]*)\]\]")
 _RANGE = re.compile(r"\[\[(\d+)\.\.(\d+)\]\]")
 _PART = re.compile(r"^(?=## )", re.M)
-_JINJA = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(TEMPLATES),
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+
+
+@cache
+def _environment() -> Any:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
 
 
 def templates(folder: str) -> list[str]:
@@ -36,14 +42,18 @@ def without_slots(text: str) -> str:
 
 def render(template: str, rng: Random, **values: object) -> str:
     """One edition of a template. Each `needle(key)` leaves a mark that `SLOT` matches."""
-    text = _JINJA.get_template(f"{template}.j2").render(
-        pick=rng.choice,
-        sample=rng.sample,
-        between=rng.randint,
-        organisation=lambda: names.organisation(rng),
-        brand=lambda: rng.choice(names.BRANDS),
-        needle=lambda key: f"\0{key}\0",
-        **values,
+    text = (
+        _environment()
+        .get_template(f"{template}.j2")
+        .render(
+            pick=rng.choice,
+            sample=rng.sample,
+            between=rng.randint,
+            organisation=lambda: names.organisation(rng),
+            brand=lambda: rng.choice(names.BRANDS),
+            needle=lambda key: f"\0{key}\0",
+            **values,
+        )
     )
     text = _RANGE.sub(lambda span: str(rng.randint(int(span[1]), int(span[2]))), text)
     text = _CHOICE.sub(lambda options: rng.choice(options[1].split("|")), text)

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import jinja2.meta
-import jinja2.sandbox
 import msgspec
 
 from builder.plot import WORK_ALOUD
@@ -141,6 +139,9 @@ class Template:
     """Sandboxed Jinja. The document and the question are values, and never a template."""
 
     def __init__(self, path: Path) -> None:
+        import jinja2.meta
+        import jinja2.sandbox
+
         if not path.is_file():
             raise UserError(f"The template {path} does not exist. Give the path of a Jinja file.")
         if path.stat().st_size > _MAX_BYTES:
