@@ -2,8 +2,8 @@
 
     python -m benchmarks.own_questions CORPUS [CHECKOUT OF ANOTHER RELEASE]
 
-A stand-in server plays three tiers and keeps the tally. Each is right 11 times in 14, just under
-the pass rate, so that the search can hardly stop early.
+A stand-in server plays three tiers and keeps the tally. In the close call each is right 11 times in
+14, just under the pass rate, so that the search can hardly stop early.
 """
 
 import csv
@@ -31,12 +31,16 @@ _N_QUESTIONS = 50
 _LENGTHS = "8k,32k,100k"
 # Dollars a million input tokens. Output costs 5 times that, a cache write 1.25 and a read 0.1.
 _TIERS = {"claude-haiku-4-5": 1, "claude-sonnet-4-6": 3, "claude-opus-4-5": 5}
+# Which of every 14 replies each tier gets wrong.
+_CLOSE = [{0, 5, 10}] * 3
+_APART = [set(range(0, 14, 2)), {0, 3, 7, 10}, {0}]
 _REPLY_TOKENS = 50
 _FIGURE_AFTER_WORDS = re.compile(r"(?<!\S)((?:[^\s\d<>]+ ){2,5}[^\s\w<>]*)(\d+)(?!\S?\w)")
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, misses: list[set[int]]) -> None:
+        self._misses = dict(zip(_TIERS, misses, strict=True))
         self.usd, self.requests = 0.0, Counter[str]()
         self.cached: dict[tuple[str, str], int] = {}
         self._lock = threading.Lock()
@@ -52,7 +56,7 @@ class Tally:
             billed = held * (0.1 if is_cached else 1.25) + rest + 5 * _REPLY_TOKENS
             self.usd += billed * _TIERS[model] / 1e6
             self.requests[model] += 1
-            is_right = self.requests[model] % 14 not in (0, 5, 10)
+            is_right = self.requests[model] % 14 not in self._misses[model]
         document, _, asked = request.text.rpartition("Which number follows <")
         found = re.search(re.escape(asked.partition(">")[0]) + r" ?(\d+)", document)
         reply = f"ANSWER: {found[1] if found and is_right else 0}"
@@ -105,12 +109,14 @@ def main(corpus: str, checkout: str = str(Path(__file__).parents[1])) -> None:
         grid = _grid_estimate(Path(checkout), [*flags, *(f"--model={each}" for each in models)])
         print(f"The full grid, by the estimate: ${grid:.2f}")
         run = {"api_base": provider.url, "yes": True, "no_report": True}
-        for per_document in (None, 20):
-            tally, out = Tally(), Path(folder, f"run-{per_document}")
+        trials = ("apart", _APART, None), ("close", _CLOSE, None), ("close", _CLOSE, 20)
+        for name, misses, per_document in trials:
+            tally, out = Tally(misses), Path(folder, f"{name}-{per_document}")
             provider.respond = tally.respond
             needlework.choose(None, models, **given, **run, out=out, per_document=per_document)
             print(
-                f"--per-document {per_document}: ${tally.usd:.2f} ({tally.usd / grid:.1%}) for "
+                f"Tiers {name}, --per-document {per_document}: ${tally.usd:.2f} "
+                f"({tally.usd / grid:.1%}) for "
                 f"{tally.requests.total()} requests on {len(tally.cached)} cached documents",
                 flush=True,
             )
