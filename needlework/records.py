@@ -119,8 +119,8 @@ class IngestionCost(Struct, frozen=True, gc=False):
             n_questions,
             len(replies),
             **{name: sum(getattr(each, name) or 0 for each in replies) for name in _COUNTS},
-            cost_usd=_sum([each.cost_usd for each in replies]),
-            list_cost_usd=_sum([each.list_cost_usd for each in replies]),
+            cost_usd=total_usd([each.cost_usd for each in replies]),
+            list_cost_usd=total_usd([each.list_cost_usd for each in replies]),
         )
 
     def share(self, usd: float | None) -> float | None:
@@ -200,8 +200,8 @@ class Reply(Struct, frozen=True, gc=False):
         return replace(
             self,
             telling=telling,
-            cost_usd=_sum([self.cost_usd, telling.share(telling.cost_usd)]),
-            list_cost_usd=_sum([self.list_cost_usd, telling.share(telling.list_cost_usd)]),
+            cost_usd=total_usd([self.cost_usd, telling.share(telling.cost_usd)]),
+            list_cost_usd=total_usd([self.list_cost_usd, telling.share(telling.list_cost_usd)]),
         )
 
 
@@ -210,7 +210,7 @@ NO_CONSENT = Reply(failure="skipped", reason="the run had spent all that it may 
 INTERRUPTED = Reply(failure="skipped", reason="the run was interrupted")
 
 
-def _sum(costs: Sequence[float | None]) -> float | None:
+def total_usd(costs: Sequence[float | None]) -> float | None:
     """Unknown if any of them is."""
     return None if None in costs else math.fsum(filter(None, costs))
 

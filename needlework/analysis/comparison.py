@@ -16,7 +16,7 @@ from needlework.analysis import drops, uncertain
 from needlework.analysis.drops import Pair, Part, ScoreChange, Tests
 from needlework.analysis.rates import NOT_IN_JSON, grouped
 from needlework.analysis.report import Conclusion
-from needlework.analysis.results import Result, Results, Scope, SolverResults, scope_of
+from needlework.analysis.results import Result, Results, SolverResults
 from needlework.solver_names import known_settings
 from needlework.wording import clipped, listed, p_value, percent, several
 
@@ -53,7 +53,7 @@ class Comparison(Conclusion):
     regressed: bool
     solvers: list[Change] = field(repr=False)
     alarms: list[Alarm] = field(repr=False, metadata=NOT_IN_JSON)
-    scopes: list[Scope] = field(repr=False, metadata=NOT_IN_JSON)  # of each run, the earlier first
+    runs: list[Results] = field(repr=False, metadata=NOT_IN_JSON)  # what was paired; earlier first
 
 
 def compare_runs(before: Results, after: Results, max_drop: float | None = None) -> Comparison:
@@ -104,8 +104,8 @@ def compare_runs(before: Results, after: Results, max_drop: float | None = None)
         alarms=alarms,
         doubt=doubt,
         exit_status=min((alarm.status for alarm in alarms), default=0),
-        scopes=[
-            scope_of(structs.replace(run, solvers=[pair[side] for pair in pairs]))
+        runs=[
+            structs.replace(run, solvers=[pair[side] for pair in pairs])
             for side, run in enumerate((before, after))
         ],
     )

@@ -147,18 +147,7 @@ def on_closed_book(solver: SolverSummary) -> str:
     return "\n".join([f"{opening}. These are set apart, and count in no solver's score:", *lines])
 
 
-def notes_on(results: Results) -> Iterator[str]:
-    for each in results.left_out:
-        held = f"{each.folder} also holds {each.n_replies:,} paid replies of {each.solver}"
-        if each.in_full_report:
-            yield f"{held}. `needlework report {each.folder}` has them in one table with these."
-        else:
-            yield (
-                f"{held}, which are left out here: they are for other cases, another test or an "
-                "earlier run. `needlework show` prints them, and the same cases are never paid for "
-                "twice."
-            )
-    yield from results.notes
+def on_languages(results: Results) -> Iterator[str]:
     labels = (result.labels for solver in results.solvers for result in solver.results)
     for code in sorted({each.language for each in labels if each.cross_lingual and each.language}):
         name = built_in(code).name if code in codes() else f"the language {code}"

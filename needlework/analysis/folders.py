@@ -5,12 +5,12 @@ A solver has one `SolverRun` for each command that asked it, and a new series of
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from builder.support.errors import UserError
-from needlework.analysis.results import LeftOut, Results, SolverResults, solver_results
+from needlework.analysis.results import Results, SolverResults, solver_results
 from needlework.solver_names import distinct_names
 from needlework.store.description import Schedule, SolverRun
 from needlework.store.folder import RunFolder
@@ -32,10 +32,10 @@ def folder_results(folder: RunFolder, shown: Sequence[SolverRun] = ()) -> Result
         schedule.pass_rate,
         solvers,
         frozenset(subject for each in shown for subject in each.schedule.subjects),
-        _left_out(folder, solvers),
         schedule.task,
         [folder.path],
         schedule.decide_by_skill,
+        list(_on_left_out(folder, solvers)),
     )
 
 
@@ -116,12 +116,21 @@ def _identity(solver_run: SolverRun) -> tuple[str, str]:
     return solver_run.solver.name, solver_run.solver.setup
 
 
-def _left_out(folder: RunFolder, solvers: Sequence[SolverResults]) -> list[LeftOut]:
+def _on_left_out(folder: RunFolder, solvers: Sequence[SolverResults]) -> Iterator[str]:
+    """Notes on the paid replies that the folder holds and these results lack."""
     shown = {result.key for solver in solvers for result in solver.results}
     hidden = [row for key, row in folder.replies.items() if key not in shown and row.paid]
     if not hidden:
-        return []
+        return
     rows = (row for each in reported_solver_runs(folder) for row in stored_replies(folder, each))
     reported = {row.key for row in rows if row}
-    counts = Counter((row.solver, row.key in reported) for row in hidden)
-    return [LeftOut(str(folder.path), name, n, there) for (name, there), n in counts.items()]
+    for (name, is_reported), n in Counter((r.solver, r.key in reported) for r in hidden).items():
+        held = f"{folder.path} also holds {n:,} paid replies of {name}"
+        if is_reported:
+            yield f"{held}. `needlework report {folder.path}` has them in one table with these."
+        else:
+            yield (
+                f"{held}, which are left out here: they are for other cases, another test or an "
+                "earlier run. `needlework show` prints them, and the same cases are never paid for "
+                "twice."
+            )

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from builder.questions.rows import RowProblem
 from builder.spec.quantities import short
@@ -16,11 +16,9 @@ from needlework.analysis import conclusions, decision, own_questions, uncertain
 from needlework.analysis.choices import Choice, cheapest_throughout
 from needlework.analysis.contest import Contest, SmallerMargin
 from needlework.analysis.rates import NOT_IN_JSON
-from needlework.analysis.results import Result, Results, Scope, scope_of
+from needlework.analysis.results import Result, Results
 from needlework.analysis.summary import SolverSummary, lowest_retrieval_rate, summary_of
 from needlework.wording import no_formula
-
-Method: TypeAlias = Literal["run", "choose", "limit"]  # the command that picked the cases
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +60,8 @@ class Report(Conclusion):
     model_written: bool  # whether the user's questions are
     row_problems: list[RowProblem] = field(repr=False)  # of those questions
 
-    method: Method = field(metadata=NOT_IN_JSON)
+    run: Results = field(repr=False, metadata=NOT_IN_JSON)  # from which it was computed
     definition: str = field(repr=False, metadata=NOT_IN_JSON)  # of the effective length
-    scope: Scope = field(repr=False, metadata=NOT_IN_JSON)
     problems: list[str] = field(repr=False, metadata=NOT_IN_JSON)  # They are in the verdict too.
     caveats: list[str] = field(repr=False, metadata=NOT_IN_JSON)  # on the choices; so are these
     next_reason: str = field(repr=False, metadata=NOT_IN_JSON)  # for `next_command`
@@ -81,7 +78,7 @@ class Report(Conclusion):
 def analyse(results: Results, definition: str = "pass-rate") -> Report:
     """`definition` names the effective length to give first."""
     results = own_questions.with_known_set_apart(results)
-    method, contest = _method(results), Contest.of(results)
+    method, contest = results.method, Contest.of(results)
     choices, doubt = uncertain.allowed_for(results, contest.choices())
     solvers = [summary_of(solver, results, choices, definition) for solver in results.solvers]
     rivals = [solver for solver in solvers if not solver.control]
@@ -115,7 +112,8 @@ def analyse(results: Results, definition: str = "pass-rate") -> Report:
         next_reason=reason,
         notes=[
             *own_questions.notes_on(results),
-            *conclusions.notes_on(results),
+            *results.notes,
+            *conclusions.on_languages(results),
             *uncertain.notes_on(results, judges),
         ],
         judges=judges,
@@ -123,31 +121,22 @@ def analyse(results: Results, definition: str = "pass-rate") -> Report:
         row_problems=results.recipe.row_problems if results.recipe else [],
         doubt=doubt,
         solvers=solvers,
-        exit_status=_exit_status(choices, solvers, results.pass_rate, method),
-        method=method,
+        exit_status=_exit_status(choices, solvers, results),
+        run=results,
         definition=definition,
-        scope=scope_of(results),
         problems=problems,
         caveats=caveats,
     )
 
 
-def _method(results: Results) -> Method:
-    if any(solver.search for solver in results.solvers):
-        return "limit"
-    return "choose" if any(solver.choosing for solver in results.solvers) else "run"
-
-
-def _exit_status(
-    choices: list[Choice], solvers: list[SolverSummary], pass_rate: float, method: Method
-) -> int:
+def _exit_status(choices: list[Choice], solvers: list[SolverSummary], run: Results) -> int:
     judgements = (result.judgement for solver in solvers for result in solver.results)
     judge_was_cut_short = any(each and each.reply.failure == "skipped" for each in judgements)
     if judge_was_cut_short or not all(solver.complete for solver in solvers):
         return NOT_COMPLETE
-    if method != "limit" and not choices and conclusions.on_nothing_scored(solvers):
+    if run.method != "limit" and not choices and conclusions.on_nothing_scored(solvers):
         return FAILED
-    if method == "choose":
+    if run.method == "choose":
         unmet = [choice for choice in choices if not choice.passing]
         if not all(choice.is_measured for choice in unmet):
             return NOT_COMPLETE  # It was begun at another pass rate.
@@ -157,7 +146,7 @@ def _exit_status(
     passes = [solver.passed for solver in solvers if not solver.control]
     # With no model to answer, a pipeline stands or falls by its retrieval.
     if not passes and (lowest := lowest_retrieval_rate(solvers)) is not None:
-        passes = [lowest >= pass_rate]
+        passes = [lowest >= run.pass_rate]
     return 0 if all(passes) else FAILED
 
 

@@ -1,18 +1,17 @@
-"""A run's stored replies, priced and judged again, and what they cover."""
+"""A run's stored replies, priced and judged again."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from builder.case import Expected, Labels, Message
-from builder.questions.rows import RowProblem
 from builder.recipe import Recipe
 from judges import UNFINISHED, UNMEASURED, Verdict
 from needlework.judging import Judgement, final_verdict
-from needlework.records import CaseInfo, Reply, SolverInfo
+from needlework.records import CaseInfo, Reply, SolverInfo, total_usd
 from needlework.store.description import ChoiceSettings, SearchSettings, SolverRun
 from needlework.store.folder import RunFolder
 from needlework.store.prompts import stored_prompt
@@ -61,49 +60,48 @@ class SolverResults(Struct, frozen=True, dict=True):
         return [result for result in self.results if not result.labels.control]
 
 
-class LeftOut(Struct, frozen=True):
-    """Paid replies that a folder holds and a report does not show."""
-
-    folder: str
-    solver: str
-    n_replies: int
-    in_full_report: bool  # whether `needlework report` on the folder has them
-
-
-class Results(Struct, frozen=True):
+class Results(Struct, frozen=True, dict=True):
     """All that a report is computed from."""
 
     task: str | None
     pass_rate: float
     solvers: list[SolverResults]
     subjects: frozenset[str] = frozenset()  # what is tested; empty if that is not known
-    left_out: list[LeftOut] = field(default_factory=list)
     recipe: Recipe | None = None  # of the task, where all that is reported has the same
     folders: list[Path] = field(default_factory=list)  # of the runs that are our own
     decide_by_skill: bool = False
-    notes: list[str] = field(default_factory=list)  # on what another harness did not record
+    notes: list[str] = field(default_factory=list)  # on replies left out, or costs not recorded
 
+    @property
+    def method(self) -> Literal["run", "choose", "limit"]:
+        """The command that picked the cases."""
+        if any(solver.search for solver in self.solvers):
+            return "limit"
+        return "choose" if any(solver.choosing for solver in self.solvers) else "run"
 
-class Scope(Struct, frozen=True):
-    """What a report covers: its cases, when they were asked, and by which commands."""
+    @cached_property
+    def cases(self) -> list[Result]:
+        """One result for each case that was asked with its document."""
+        readers = (solver for solver in self.solvers if solver.info.reads)
+        return [*{r.case.id: r for solver in readers for r in solver.results}.values()]
 
-    n_cases: int  # that are scored
-    n_control_cases: int
-    lengths: list[int]
-    shapes: list[str]
-    collections: list[int]
-    per_document: int | None
-    told_in_turns: bool
-    n_own_questions: int
-    repeats: int
-    first_reply: str | None  # a time in ISO form, where the run stored one
-    last_reply: str | None
-    seed: str | None
-    commands: list[list[str]]
-    row_problems: Sequence[RowProblem]  # of a user's file of questions
-    has_one_task: bool  # whether all the cases come from one task, with the same settings
-    folders: list[Path]  # of the runs that are our own
-    notes: list[str] = field(default_factory=list)  # on what another harness did not record
+    def values_of(self, label: str) -> list[Any]:
+        """Those that its cases have, in order."""
+        return sorted(filter(None, {getattr(case.labels, label) for case in self.cases}))
+
+    @cached_property
+    def period(self) -> list[str]:
+        """The times of its first and last replies, in ISO form. Empty if none was stored."""
+        times = [r.reply.time for solver in self.solvers for r in solver.results if r.reply.time]
+        return [min(times), max(times)] if times else []
+
+    @property
+    def seed(self) -> object:
+        return self.recipe.fields.get("seed") if self.recipe else None
+
+    @property
+    def commands(self) -> list[tuple[str, ...]]:
+        return [*dict.fromkeys(tuple(s.info.command) for s in self.solvers if s.info.command)]
 
     def stored_prompt(self, prompt_hash: str) -> list[Message]:
         """Read on demand, since a run's prompts may not fit in memory. Empty if it is gone."""
@@ -116,6 +114,7 @@ def solver_results(folder: RunFolder, solver_run: SolverRun) -> SolverResults:
     for planned in solver_run.schedule.cases:
         case = folder.case_of(planned) or CaseInfo(planned.id, "", "", _UNKNOWN)
         cluster = planned.cluster or case.fingerprint or case.id
+        labels, sample = planned.labels, planned.sample
         for repeat in range(info.repeats):
             key = info.key(case.fingerprint, repeat)
             reply = _with_reranking(_repriced(folder.replies.get(key, NOT_SENT), info))
@@ -123,48 +122,11 @@ def solver_results(folder: RunFolder, solver_run: SolverRun) -> SolverResults:
             if verdict.outcome == NOTHING_TO_KEEP:
                 continue
             charged = folder.charged(key, info)
-            results.append(
-                Result(
-                    case,
-                    planned.labels,
-                    reply,
-                    verdict,
-                    cluster,
-                    repeat,
-                    planned.sample,
-                    charged,
-                    key,
-                    judgement,
-                )
+            result = Result(
+                case, labels, reply, verdict, cluster, repeat, sample, charged, key, judgement
             )
+            results.append(result)
     return SolverResults(info, results, solver_run.schedule.search, solver_run.schedule.choosing)
-
-
-def scope_of(run: Results) -> Scope:
-    solvers, recipe = run.solvers, run.recipe
-    results = [result for solver in solvers for result in solver.results]
-    cases = {r.case.id: r.labels for s in solvers if s.info.reads for r in s.results}.values()
-    times = {result.reply.time for result in results if result.reply.time}
-    spec = (recipe.spec or recipe.built_from) if recipe else None
-    commands = dict.fromkeys(tuple(solver.info.command) for solver in solvers)
-    return Scope(
-        n_cases=sum(not labels.control for labels in cases),
-        n_control_cases=sum(labels.control for labels in cases),
-        lengths=sorted({labels.target_tokens for labels in cases if labels.target_tokens}),
-        shapes=sorted({labels.shape for labels in cases if labels.shape}),
-        collections=sorted({labels.collection for labels in cases if labels.collection}),
-        per_document=next((labels.per_document for labels in cases if labels.per_document), None),
-        told_in_turns=any(labels.told_in_turns for labels in cases),
-        n_own_questions=len({r.cluster for r in results if r.labels.own_question}),
-        repeats=max((solver.info.repeats for solver in solvers), default=1),
-        first_reply=min(times, default=None),
-        last_reply=max(times, default=None),
-        seed=str(spec["seed"]) if spec and "seed" in spec else None,
-        commands=[list(command) for command in commands if command],
-        row_problems=recipe.row_problems if recipe else (),
-        has_one_task=recipe is not None,
-        folders=run.folders,
-    )
 
 
 def _with_reranking(reply: Reply) -> Reply:
@@ -172,10 +134,7 @@ def _with_reranking(reply: Reply) -> Reply:
     if reply.reranking is None:
         return reply
     added = reply.reranking.cost_usd
-    cost, list_cost = (
-        None if usd is None or added is None else usd + added
-        for usd in (reply.cost_usd, reply.list_cost_usd)
-    )
+    cost, list_cost = total_usd([reply.cost_usd, added]), total_usd([reply.list_cost_usd, added])
     return replace(reply, cost_usd=cost, list_cost_usd=list_cost)
 
 

@@ -1,6 +1,5 @@
 """What the verdicts that the rules could not settle might change, and who settled the others."""
 
-import math
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from needlework.analysis.choices import Choice
 from needlework.analysis.contest import Contest
 from needlework.analysis.results import Result, Results, SolverResults
 from needlework.analysis.search import Climb, rungs_of
+from needlework.records import total_usd
 from needlework.wording import dollars, several
 
 _SETTLE = " Have a strong model judge them: "
@@ -76,7 +76,7 @@ def notes_on(results: Results, judges: Sequence[JudgeSummary]) -> Iterator[str]:
 
 
 def command_to_settle(results: Results) -> str:
-    if any(solver.search or solver.choosing for solver in results.solvers):
+    if results.method != "run":
         command = results.solvers[0].info.command_to_resume()
         if command and "--judge" not in command:  # The search may then need more cases.
             return shlex.join([*command, "--judge", "MODEL"])
@@ -88,9 +88,8 @@ def judges_of(results: Results) -> Iterator[JudgeSummary]:
     for name in dict.fromkeys(judgement.name for judgement, _ in every):
         given = [(judgement, solver) for judgement, solver in every if judgement.name == name]
         replies = {each.request: each.reply for each, _ in given}.values()
-        costs = [reply.cost_usd for reply in replies if not reply.failure]
+        cost = total_usd([reply.cost_usd for reply in replies if not reply.failure])
         n_failed = sum(each.correct is None for each, _ in given)
-        cost = None if None in costs else math.fsum(filter(None, costs))
         itself = any(each.is_by(solver) for each, solver in given)
         yield JudgeSummary(name, len(given) - n_failed, n_failed, cost, itself)
 

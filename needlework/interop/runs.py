@@ -144,7 +144,6 @@ def _joined(runs: dict[Path, Results]) -> Results:
         next((run.task for run in runs.values() if run.task), None),
         first.pass_rate,
         [each for _, each in joined],
-        left_out=[each for run in runs.values() for each in run.left_out],
         recipe=first.recipe if all(run.recipe == first.recipe for run in runs.values()) else None,
         folders=[each for run in runs.values() for each in run.folders],
         notes=[note for run in runs.values() for note in run.notes],

@@ -85,10 +85,10 @@ def next_step(report: Report) -> Step:
     if is_doubtful and report.solvers[0].own_questions:
         if can_ask_again:
             return Step("To be sure, add questions to your file and run:", shlex.join(command))
-    elif is_doubtful and report.scope.has_one_task and report.method != "choose":
+    elif is_doubtful and report.run.recipe and report.run.method != "choose":
         why = "To be sure, give the same task and solvers to needlework.choose(), or this command:"
         return Step(why, "needlework choose --help")
-    folders = [str(folder) for folder in report.scope.folders]
+    folders = [str(folder) for folder in report.run.folders]
     is_met = report.exit_status == 0 or (report.choices and all(c.passing for c in report.choices))
     if is_met and command[1:2] == ["run"] and len(folders) == 1:
         again = [*(word for word in command if word != "--no-fresh"), "--fresh"]

@@ -69,7 +69,7 @@ class _Tables:
         # If so, each skill has a row for each length, in the table by length.
         self._by_skill = any(choice.skill for choice in report.choices)
         self._is_memory = any(solver.memory for solver in report.solvers)
-        self._shapes = {name: shapes.traits(name) for name in report.scope.shapes}
+        self._shapes = {name: shapes.traits(name) for name in report.run.values_of("shape")}
         self._terms = dict(glossary.SHAPE_TERMS)
         for traits in self._shapes.values():
             self._terms |= traits.terms

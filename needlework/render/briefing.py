@@ -42,7 +42,7 @@ def briefing(report: Report) -> Briefing:
     remarks = [conclusions.on_closed_book(each) for each in solvers if each.closed_book]
     remarks += [f"{each.name}: {each.placement}" for each in solvers if each.placement]
     table: Table | None = None
-    if report.method == "limit":
+    if report.run.method == "limit":
         headline, table = limits.headline(solvers), limits.summary(report)
     elif report.choices:
         layout = _by_skill if report.choices[0].skill else _by_length
@@ -66,37 +66,37 @@ def briefing(report: Report) -> Briefing:
 
 
 def _tested(report: Report) -> str:
-    scope = report.scope
+    run = report.run
     kinds = Counter(
         "control" if each.control and each.kind != "baseline" else decision.noun_for([each])
         for each in report.solvers
         if each.overall.n_scored
     )
     who = listed([several(number, kind) for kind, number in kinds.items()] or ["no solver"])
-    cases = several(scope.n_cases, "case")
-    if scope.lengths:
-        cases += f" of {from_to(scope.lengths)} tokens"
-    if scope.repeats > 1:
-        cases += f", {scope.repeats:,} times each"
-    if scope.told_in_turns:
+    cases = several(sum(not case.labels.control for case in run.cases), "case")
+    if lengths := run.values_of("target_tokens"):
+        cases += f" of {from_to(lengths)} tokens"
+    if (repeats := max((solver.info.repeats for solver in report.solvers), default=1)) > 1:
+        cases += f", {repeats:,} times each"
+    if is_told := run.values_of("told_in_turns"):
         what = "asks about a conversation that was fed in turn by turn"
-    elif scope.n_own_questions:
-        what = f"asks one of your {several(scope.n_own_questions, 'question')}"
-    elif scope.collections:
-        what = f"asks for one fact in a collection of {from_to(scope.collections)} documents"
-    elif len(scope.shapes) > 1:
-        what = f"tests one of {len(scope.shapes)} reading skills"
+    elif questions := {r.cluster for s in run.solvers for r in s.results if r.labels.own_question}:
+        what = f"asks one of your {several(len(questions), 'question')}"
+    elif sizes := run.values_of("collection"):
+        what = f"asks for one fact in a collection of {from_to(sizes)} documents"
+    elif len(skills := run.values_of("shape")) > 1:
+        what = f"tests one of {len(skills)} reading skills"
     else:
-        what = shapes.traits(scope.shapes[0] if scope.shapes else None).premise
+        what = shapes.traits(skills[0] if skills else None).premise
     text = (
         f"Tested {who} on {cases}. Each case {what}. "
         f"The threshold to pass is {wording.exact_percent(report.pass_rate)} right."
     )
     if unasked := [s.name for s in report.solvers if not (s.overall.n_scored or s.complete)]:
         text += f" Not measured: {listed(unasked)}."
-    if scope.per_document and not scope.told_in_turns:
+    if (sharing := run.values_of("per_document")) and not is_told:
         text += (
-            f" Here {scope.per_document:,} questions share each document, so this is another test "
+            f" Here {sharing[0]:,} questions share each document, so this is another test "
             "than that with one question a document, and the two cannot be compared."
         )
     return text

@@ -33,7 +33,7 @@ def badges(comparison: Comparison) -> dict[str, Badge]:
 
 
 def tested(comparison: Comparison) -> str:
-    lengths = comparison.scopes[1].lengths
+    lengths = comparison.runs[1].values_of("target_tokens")
     cases = several(max(change.n_paired for change in comparison.solvers), "case")
     size = f", of up to {short(lengths[-1])} tokens" if lengths else ""
     solvers = several(len(comparison.solvers), "solver")
@@ -126,7 +126,7 @@ def lost(comparison: Comparison, most: int) -> Table:
 def next_step(comparison: Comparison) -> Step | None:
     if comparison.next_command:
         return Step("To have a strong model judge the uncertain replies:", comparison.next_command)
-    folders = [str(folder) for folder in comparison.scopes[1].folders]
+    folders = [str(folder) for folder in comparison.runs[1].folders]
     worst = min(comparison.solvers, key=lambda change: change.p_value)
     if not (folders and worst.lost):
         return None

@@ -34,7 +34,7 @@ _EFFECTIVE = {
 
 def solvers(report: Report) -> Table:
     rows, is_a_grid = [], any(choice.length for choice in report.choices)
-    chosen = report.method == "choose"
+    chosen = report.run.method == "choose"
     for solver, badge in with_badges(report):
         # A baseline is free, which is no merit. After `choose`, each was asked other lengths.
         compares = solver.n_total and not (solver.control or (chosen and is_a_grid))
@@ -79,7 +79,7 @@ def by_length(report: Report) -> Table | None:
     ]
     header = [Cell(short(length), cases={"length": short(length)}) for length in lengths]
     about = "The share of right answers at each length in tokens, and the cost of 1,000 requests."
-    if report.method == "choose":
+    if report.run.method == "choose":
         about += " A solver was not asked where the decision did not need it."
     return Table(["Solver", *header], rows, "By length", about) if len(lengths) > 1 else None
 

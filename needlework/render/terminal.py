@@ -32,7 +32,7 @@ def _show_report(report: Report, console: Console) -> None:
     brief, solvers = briefing(report), report.solvers
     baselines = [solver for solver in solvers if solver.kind == "baseline" and not solver.retrieval]
     console.say(brief.tested)
-    if report.method == "limit":
+    if report.run.method == "limit":
         for table in limits.searches(report):
             with console.only_up_to(_SCREEN):
                 console.table(table)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from builder.case import PlannedCase
 from builder.recipe import Recipe, subjects
@@ -73,47 +74,34 @@ class SolverRun(Struct, frozen=True):
 
     def with_cases(self, more: Iterable[PlannedCase]) -> "SolverRun":
         cases = list({case.id: case for case in (*self.schedule.cases, *more)}.values())
-        return SolverRun(self.solver, msgspec.structs.replace(self.schedule, cases=cases))
+        return SolverRun(self.solver, replace(self.schedule, cases=cases))
 
 
-class _Header(Struct):
+class Header(Struct):
     """What can be read of any format."""
 
     format: int
-    source: Any = ""
+    source: Any = ""  # the task that the latest command named
 
 
-class _StoredSolver(SolverInfo, frozen=True):
-    settings: dict[str, Any] | None = None  # type: ignore[assignment]
-    schedule: int = 0  # its place among the schedules
-
-
-class _Description(Struct):
+class Description(Struct):
     format: int
     task: Recipe  # that of the latest command
     source: str
-    solvers: list[_StoredSolver]
+    solvers: list[dict[str, Any]]  # each a `SolverInfo`, with the number of its `schedule`
     schedules: list[Schedule]
 
 
-def read_format(path: Path) -> int:
-    version = decoded(path, _Header).format
-    if version > FORMAT:
+def read_header(path: Path) -> Header:
+    header = decoded(path, Header)
+    if header.format > FORMAT:
         raise UserError(f"{path} comes from a later Needlework. Upgrade to open it.")
-    return version
-
-
-def read_description(path: Path) -> list[SolverRun]:
-    """Oldest first."""
-    described = decoded(path, _Description)
-    return [
-        SolverRun(_plain(each), described.schedules[each.schedule]) for each in described.solvers
-    ]
+    return header
 
 
 def latest_source(path: Path) -> str:
-    """The task that the latest command named, if the file is there and says."""
-    return str(decoded(path, _Header).source) if path.is_file() and read_format(path) > 1 else ""
+    """Empty unless the file is there and says."""
+    return str(read_header(path).source) if path.is_file() else ""
 
 
 def write_description(path: Path, solver_runs: Sequence[SolverRun]) -> None:
@@ -122,10 +110,9 @@ def write_description(path: Path, solver_runs: Sequence[SolverRun]) -> None:
     for each in solver_runs:
         if each.schedule not in schedules:
             schedules.append(each.schedule)
-        fields = msgspec.structs.asdict(each.solver)
-        solvers.append(_StoredSolver(**fields, schedule=schedules.index(each.schedule)))
+        solvers.append(asdict(each.solver) | {"schedule": schedules.index(each.schedule)})
     latest = solver_runs[-1].schedule
-    described = _Description(FORMAT, latest.task, latest.source, solvers, schedules)
+    described = Description(FORMAT, latest.task, latest.source, solvers, schedules)
     try:
         text = msgspec.json.encode(described, enc_hook=str)
     except UnicodeEncodeError:  # A flag or a file's name has a byte that is not UTF-8.
@@ -146,9 +133,3 @@ def damaged(path: Path, cause: Exception) -> UserError:
     return UserError(
         f"{path} is damaged or is not Needlework's ({cause}). Restore it, or use another folder."
     )
-
-
-def _plain(stored: _StoredSolver) -> SolverInfo:
-    fields = {name: getattr(stored, name) for name in SolverInfo.__struct_fields__}
-    fields["settings"] = stored.settings or {}
-    return SolverInfo(**fields)

@@ -37,8 +37,8 @@ class RunFolder:
     """Rows are only ever added. The last one with a key is the one that counts."""
 
     def __init__(self, path: Path) -> None:
-        if (path / DESCRIPTION).exists():
-            description.read_format(path / DESCRIPTION)  # A later format is refused unread.
+        described = path / DESCRIPTION  # It comes first, so that a later format is refused unread.
+        header = description.read_header(described) if described.exists() else None
         self.path = path
         self.hides_answers = False  # for a run of agents, which may search this folder
         self.cases: dict[str, CaseInfo] = {}  # by fingerprint
@@ -61,8 +61,10 @@ class RunFolder:
             row.key: row for row in read_rows(path / SIDE_REQUESTS, SideRequest) if not row.failure
         }
         self.solver_runs: list[SolverRun] = []  # oldest first
-        if (path / DESCRIPTION).exists():
-            self.solver_runs = migrate.solver_runs(path / DESCRIPTION, self.latest_fingerprints)
+        if header:
+            self.solver_runs = migrate.solver_runs(
+                described, header.format, self.latest_fingerprints
+            )
 
     @cached_property
     def judging(self) -> "RunFolder":

@@ -93,25 +93,18 @@ class Appender:
             self._broken = self._broken or CannotStore(*error.args)  # The next row raises it.
 
     def sync(self, name: str) -> None:
-        """Waits for the disk, which takes milliseconds."""
-        with self._writing:
-            if name not in self._files or self._files[name].closed:
-                return
-            descriptor = os.dup(self._files[name].fileno())
-        try:  # Other threads go on writing meanwhile.
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        """Waits for the disk, which takes milliseconds. Other threads go on writing meanwhile."""
+        if (file := self._files.get(name)) and not file.closed:
+            os.fsync(file.fileno())
 
     def close(self) -> None:
         """A row that comes after this is dropped: the folder may be another run's by then."""
         with self._writing:
             self._broken = self._broken or CannotStore("the run has ended")
-        self._syncing.shutdown()
-        with self._writing:
-            for file in self._files.values():
-                with suppress(OSError):  # A full disk has been reported already.
-                    file.close()
+        self._syncing.shutdown()  # No thread uses the files after this.
+        for file in self._files.values():
+            with suppress(OSError):  # A full disk has been reported already.
+                file.close()
 
 
 def _mend_last_row(path: Path) -> None:

@@ -10,66 +10,32 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from builder.case import Expected, Labels, PlannedCase
-from builder.recipe import Recipe, clusters, subjects
+from builder.recipe import clusters, subjects
 from judges import UNFINISHED
 from needlework.providers import catalog
 from needlework.providers.pricing import Pricing, Usage
 from needlework.records import CaseInfo, SolverInfo
-from needlework.store import description
-from needlework.store.description import Schedule, SearchSettings, SolverRun, damaged, decoded
+from needlework.store.description import Description, Schedule, SolverRun, damaged, decoded
 from needlework.store.rows import Row
 
 
-class _Case(Struct):
-    id: str
-    fingerprint: str | None  # None while the case might yet be built, and empty if it never was
-    sample: int
-    labels: dict[str, Any]
-
-
-class _Schedule(Struct):
-    name: str
-    pass_rate: float
-    task: Recipe
-    cases: list[_Case]
-    search: SearchSettings | None = None
-
-
-class _Solver(Struct):
-    name: str
-    kind: str
-    setup: str
-    schedule: int
-    repeats: int = 1
-    style: str = "plain"
-    retriever: str | None = None
-    top_k: int | None = None
-    prefill: bool = False
-    window: int | None = None
-    price: list[float] | None = None
-
-
-class _Description(Struct):
-    solvers: list[_Solver]
-    schedules: list[_Schedule]
-
-
-def solver_runs(path: Path, fingerprints: Mapping[str, str]) -> list[SolverRun]:
-    """From a `run.json`. `fingerprints` has, for each id, that of the latest case to be built."""
+def solver_runs(path: Path, version: int, fingerprints: Mapping[str, str]) -> list[SolverRun]:
+    """From a `run.json`, oldest first. `fingerprints` has, by id, that of the latest case built."""
     try:
-        if description.read_format(path) == 1:
-            stored = _of_format_1(decoded(path, _Description), fingerprints)
+        if version == 1:
+            old = decoded(path, dict[str, Any])
+            solvers = list(map(_solver_of_format_1, old["solvers"]))
+            schedules = [_schedule_of_format_1(each, fingerprints) for each in old["schedules"]]
         else:
-            stored = description.read_description(path)
-    except (IndexError, msgspec.DecodeError) as error:  # A solver's schedule, or a case's labels.
+            stored = decoded(path, Description)
+            solvers, schedules = stored.solvers, stored.schedules
+        schedules = list(map(_with_subjects, schedules))
+        return [SolverRun(_solver(each), schedules[each["schedule"]]) for each in solvers]
+    except (LookupError, TypeError, AttributeError, msgspec.DecodeError) as error:
         raise damaged(path, error) from None
-    schedules = {id(each.schedule): each.schedule for each in stored}
-    described = {name: _with_subjects(schedule) for name, schedule in schedules.items()}
-    return [SolverRun(each.solver, described[id(each.schedule)]) for each in stored]
 
 
 def case(stored: CaseInfo) -> CaseInfo:
@@ -103,42 +69,35 @@ def _with_subjects(schedule: Schedule) -> Schedule:
     return replace(schedule, subjects=sorted(subjects(schedule.task)), description=spec.description)
 
 
-def _of_format_1(old: _Description, fingerprints: Mapping[str, str]) -> list[SolverRun]:
-    schedules = [_schedule(each, fingerprints) for each in old.schedules]
-    return [SolverRun(_solver(each), schedules[each.schedule]) for each in old.solvers]
-
-
 def untyped_case(row: dict[str, Any]) -> CaseInfo:
     """In format 1 its `expected` was a whole `answer.json`, filled freely by its author."""
     expected = Expected.from_json(row["expected"]).as_json()
     return msgspec.convert(row | {"expected": expected}, CaseInfo)
 
 
-def _schedule(old: _Schedule, fingerprints: Mapping[str, str]) -> Schedule:
-    twins = clusters(old.task)
-    cases = []
-    for each in old.cases:
-        labels = Labels.from_json(each.labels, "all")
-        origin = fingerprints.get(each.id, "") if each.fingerprint is None else each.fingerprint
-        cluster = twins.get(each.id) or labels.draw or ""
-        cases.append(PlannedCase(each.id, labels, cluster, origin, each.sample))
-    return Schedule(old.name, old.pass_rate, old.task, cases, search=old.search)
+def _solver(stored: dict[str, Any]) -> SolverInfo:
+    """One that was begun in format 1 has no settings, or null."""
+    return msgspec.convert(stored | {"settings": stored.get("settings") or {}}, SolverInfo)
 
 
-def _solver(old: _Solver) -> SolverInfo:
-    return SolverInfo(
-        name=old.name,
-        kind=old.kind,
-        setup=old.setup,
-        series=old.setup,
-        repeats=old.repeats,
-        control=old.kind == "baseline" or old.style != "plain",
-        reads=old.style != "closed book",
-        answers=old.kind != "retrieval",
-        works_aloud=old.style == "quote first",
-        prefill=old.prefill,
-        retriever=old.retriever,
-        top_k=old.top_k,
-        window=old.window,
-        price=old.price,
-    )
+def _solver_of_format_1(old: dict[str, Any]) -> dict[str, Any]:
+    style = old.get("style", "plain")
+    return old | {
+        "series": old["setup"],
+        "control": old["kind"] == "baseline" or style != "plain",
+        "reads": style != "closed book",
+        "answers": old["kind"] != "retrieval",
+        "works_aloud": style == "quote first",
+    }
+
+
+def _schedule_of_format_1(old: dict[str, Any], fingerprints: Mapping[str, str]) -> Schedule:
+    schedule = msgspec.convert(old | {"cases": []}, Schedule)
+    twins = clusters(schedule.task)
+    for each in old["cases"]:
+        name, labels = each["id"], Labels.from_json(each["labels"], "all")
+        # Its fingerprint is null while it might yet be built, and empty if it never was.
+        origin = fingerprints.get(name, "") if each["fingerprint"] is None else each["fingerprint"]
+        cluster = twins.get(name) or labels.draw or ""
+        schedule.cases.append(PlannedCase(name, labels, cluster, origin, each["sample"]))
+    return schedule

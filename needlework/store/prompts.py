@@ -1,7 +1,8 @@
 """`prompts/`: what was sent, compressed, and named by its hash.
 
 A file leaves out the case's question, which `cases.jsonl` has. So all the questions on one
-document, all repeats and all solvers with the same prompt share one file.
+document, all repeats and all solvers with the same prompt share one file. A message has,
+in place of its content, the `parts` that the question goes between.
 """
 
 import gzip
@@ -12,28 +13,13 @@ from pathlib import Path
 
 import msgspec
 
-from builder.case import Message, ToolCall
+from builder.case import Message
 from builder.support.hashes import digest
 from builder.support.textfiles import write_whole
 from needlework.store.jsonlines import CannotStore
 
 _FOLDER = "prompts"
 _EFFORT = 4  # of gzip's 9, past which it takes much longer for little
-
-
-class _StoredMessage(msgspec.Struct):
-    role: str
-    parts: list[str]  # The question goes between them.
-    tool_calls: list[ToolCall] | None = None
-    tool_call_id: str | None = None
-
-    def whole(self, question: str) -> Message:
-        message = Message(role=self.role, content=question.join(self.parts))
-        if self.tool_calls:
-            message["tool_calls"] = self.tool_calls
-        if self.tool_call_id:
-            message["tool_call_id"] = self.tool_call_id
-        return message
 
 
 def keep_prompt(run: Path, messages: Sequence[Message], question: str) -> str:
@@ -58,11 +44,11 @@ def keep_prompt(run: Path, messages: Sequence[Message], question: str) -> str:
 def stored_prompt(run: Path, name: str, question: str) -> list[Message] | None:
     """None if the file is missing or damaged."""
     try:
-        content = gzip.decompress(_path(run, name).read_bytes())
-        stored = msgspec.json.decode(content, type=list[_StoredMessage])
-    except (OSError, EOFError, zlib.error, msgspec.DecodeError):
+        stored = json.loads(gzip.decompress(_path(run, name).read_bytes()))
+        whole = [each | {"content": question.join(each["parts"])} for each in stored]
+        return msgspec.convert(whole, list[Message])
+    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError):
         return None
-    return [each.whole(question) for each in stored]
 
 
 def _around(content: str, question: str) -> list[str]:

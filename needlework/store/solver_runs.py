@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
 from builder.support.hashes import digest
 from needlework.records import SolverInfo
@@ -45,11 +45,7 @@ def covers(folder: RunFolder, wide: SolverRun, narrow: SolverRun) -> bool:
 
 def add_solver_runs(folder: RunFolder, new: Sequence[SolverRun]) -> None:
     """An earlier solver run stays if it has replies that the new ones leave out."""
-    kept = [
-        earlier
-        for earlier in folder.solver_runs
-        if not any(covers(folder, each, earlier) for each in new)
-    ]
+    kept = (old for old in folder.solver_runs if not any(covers(folder, each, old) for each in new))
     folder.describe([*kept, *new])
 
 
@@ -76,15 +72,15 @@ def with_stored_series(
     renamed = [each for each in same_setup if each.solver.name not in other_names]
     for earlier in reversed(same_name or renamed):
         if earlier.solver.series not in taken:
-            return msgspec.structs.replace(solver, series=earlier.solver.series), earlier
+            return replace(solver, series=earlier.solver.series), earlier
     in_use = solver.setup in taken or bool(same_setup)
     series = digest([solver.setup, solver.name]) if in_use else solver.setup
-    return msgspec.structs.replace(solver, series=series), None
+    return replace(solver, series=series), None
 
 
 def with_new_series(solver: SolverInfo) -> SolverInfo:
     """The same solver in a new series, which has no replies yet."""
-    return msgspec.structs.replace(solver, series=secrets.token_hex(10))
+    return replace(solver, series=secrets.token_hex(10))
 
 
 def _as_before_a_move(folder: RunFolder, solver: SolverInfo, home: str) -> SolverInfo:
@@ -97,12 +93,9 @@ def _as_before_a_move(folder: RunFolder, solver: SolverInfo, home: str) -> Solve
     for earlier in (each.solver for each in folder.solver_runs):
         if (earlier.folder, earlier.portable_setup) == (home, solver.portable_setup):
             setup = earlier.setup
-    return msgspec.structs.replace(solver, folder=home, setup=setup)
+    return replace(solver, folder=home, setup=setup)
 
 
 def _cases(folder: RunFolder, solver_run: SolverRun) -> set[str]:
-    names = set()
-    for planned in solver_run.schedule.cases:
-        case = folder.case_of(planned)
-        names.add(case.fingerprint if case else f"{planned.origin}/{planned.id}")
-    return names
+    found = ((planned, folder.case_of(planned)) for planned in solver_run.schedule.cases)
+    return {case.fingerprint if case else f"{each.origin}/{each.id}" for each, case in found}

@@ -6,7 +6,8 @@ from benchmarks.shapes import scores_on
 from builder.spec.file import BUILT_IN
 from needlework.analysis.choices import Row
 from needlework.runner.rounds import sample_rounds
-from needlework.store.description import Schedule, read_description
+from needlework.store.description import Schedule
+from needlework.store.folder import opened
 from tests.builder.helpers import labelled, task
 from tests.helpers import write
 
@@ -31,7 +32,7 @@ def test_only_find_in_page_passes_a_skill_and_only_lookup():
 def test_only_skills_is_decided_by_skill_and_its_runs_say_so(tmp_path):
     assert [name for name in BUILT_IN if Schedule.of(task(name), []).decide_by_skill] == ["skills"]
     needlework.run("skills", "baseline/keyword", lengths="1k", depths=50, out="run", no_report=True)
-    [stored] = read_description(tmp_path / "run" / "run.json")
+    [stored] = opened(tmp_path / "run").solver_runs
     assert stored.schedule.decide_by_skill
 
 

@@ -15,6 +15,7 @@ from judges.intervals import interval
 from judges.trap import metrics, read_cell
 from needlework.cli.transcript import transcript
 from needlework.records import Reply, SolverInfo
+from needlework.render.briefing import briefing
 from needlework.verdicts import verdict_on
 from tests.builder.helpers import task
 from tests.helpers import cases, command, write
@@ -74,7 +75,7 @@ def test_unusable_rows_are_counted_listed_and_left_out():
     }
     write("docs/q.csv", QUESTIONS + "\n".join(bad))
     report = needlework.run(None, reader, **OWN, lengths=500, depths=50, out="run")
-    assert report.scope.n_own_questions == 3
+    assert "one of your 3 questions" in briefing(report).tested
     listed = list(csv.DictReader(Path("run/row_problems.csv").read_text("utf-8-sig").splitlines()))
     assert [(int(row["line"]), row["cause"]) for row in listed] == list(enumerate(bad.values(), 5))
     assert listed[2]["question"] == "'=Who holds it?"
@@ -97,8 +98,8 @@ def test_with_no_usable_row_nothing_is_spent():
 def test_a_data_frame_with_its_own_contexts_is_reported_from_the_folder_alone():
     rows = [{"question": q, "answers": {"text": [a]}, "context": c} for q, (a, c) in FACTS.items()]
     report = needlework.run(None, reader, questions=pd.DataFrame(rows), **GRID, **QUIET)
-    assert report.scope.n_own_questions == 3
-    assert (report.model_written, report.scope.commands) == (False, [])
+    assert "one of your 3 questions" in briefing(report).tested
+    assert (report.model_written, report.run.commands) == (False, [])
     assert needlework.load("run").to_dict() == report.to_dict()
 
 

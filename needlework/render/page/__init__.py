@@ -33,7 +33,7 @@ _HERE = Path(__file__).parent
 
 def write_page(report: Report, path: Path) -> None:
     """The report's page, and beside it a picture of each solver's heatmaps."""
-    solvers, searched = with_badges(report), report.method == "limit"
+    solvers, searched = with_badges(report), report.run.method == "limit"
     side_by_side = [] if searched else [overview.solvers(report), overview.by_length(report)]
     details = [overview.effective_lengths(report), overview.bill(report), overview.judges(report)]
     columns = [cases.Column(solver.info, solver.results, badge) for solver, badge in solvers]
@@ -53,9 +53,10 @@ def write_page(report: Report, path: Path) -> None:
         by_depth=by_depth(report),
         patterns=list(patterns(report)),
         details=list(filter(None, details)),
+        n_controls=sum(case.labels.control for case in report.run.cases),
         left_out=overview.left_out(report),
         setups=[(badge, text) for s, badge in solvers if (text := overview.setup_of(s))],
-        cases=cases.as_json(columns, [report.scope]),
+        cases=cases.as_json(columns, [report.run]),
     )
     save_heatmaps(report.solvers, report.pass_rate, path.parent)
 
@@ -79,8 +80,7 @@ def write_comparison_page(comparison: Comparison, path: Path) -> None:
         lost=changes.lost(comparison, _MOST_LOST),
         sensitivity=changes.sensitivity(comparison),
         step=changes.next_step(comparison),
-        scopes=comparison.scopes,
-        cases=cases.as_json(columns, comparison.scopes),
+        cases=cases.as_json(columns, comparison.runs),
     )
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from builder.support.commands import printable
 from judges import MAX_REPLY_BYTES
 from judges.reply import judged_text
-from needlework.analysis.results import Result, Scope
+from needlework.analysis.results import Result, Results
 from needlework.prompt import text_of
 from needlework.records import CaseInfo, Kept, SolverInfo
 from needlework.render import filters, glossary
@@ -39,9 +39,9 @@ class Column:
     moved: Mapping[str, str] = field(default_factory=dict)
 
 
-def as_json(columns: Sequence[Column], scopes: Sequence[Scope]) -> str:
+def as_json(columns: Sequence[Column], runs: Sequence[Results]) -> str:
     """Safe inside a script element, as it has no `<`."""
-    packer = _Packer(scopes)
+    packer = _Packer(runs)
     grouped = _by_case(columns)
     labels = [filters.of_case(replies[0][1]) for replies in grouped]
     found = {name: {each.get(name) for each in labels} for name in filters.TITLES}
@@ -101,11 +101,11 @@ def _by_case(columns: Sequence[Column]) -> list[list[tuple[int, Result]]]:
 
 
 class _Packer:
-    def __init__(self, scopes: Sequence[Scope]) -> None:
+    def __init__(self, runs: Sequence[Results]) -> None:
         # Each new one gets the next number.
         self.texts = defaultdict(count(1).__next__, {"": 0})
         self.outcomes: dict[tuple[str, ...], int] = defaultdict(count().__next__)
-        self._scopes = scopes
+        self._runs = runs
         self._split = cache(split_at_judged)
         self._messages: dict[str, int | None] = {}
         self._room = _MOST_KEPT
@@ -170,7 +170,7 @@ class _Packer:
     def _kept(self, kept: Kept) -> dict[str, int | None]:
         """With no messages if they are no longer in the run folder, or if the page is full."""
         if kept.prompt_hash not in self._messages and self._room > 0:
-            stored = (scope.stored_prompt(kept.prompt_hash) for scope in self._scopes)
+            stored = (run.stored_prompt(kept.prompt_hash) for run in self._runs)
             messages = next(filter(None, stored), [])
             text = "\n".join(f"{each['role']}: {text_of(each)}" for each in messages)
             self._room -= len(text)

@@ -60,7 +60,7 @@ class Panel(NamedTuple):
 
 
 def charts(report: Report) -> Iterator[Chart]:
-    if report.method == "choose" and any(solver.by_length for solver in report.solvers):
+    if report.run.method == "choose" and any(solver.by_length for solver in report.solvers):
         return  # Each solver was asked other lengths, so neither totals nor curves compare.
     yield from _against_cost(report)
     ages, lengths, sizes = {}, {}, {}
