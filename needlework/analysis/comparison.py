@@ -7,8 +7,6 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
-from msgspec import structs
-
 from builder.spec.quantities import short
 from builder.support.commands import FAILED, NOT_COMPLETE
 from builder.support.errors import UserError
@@ -53,7 +51,7 @@ class Comparison(Conclusion):
     regressed: bool
     solvers: list[Change] = field(repr=False)
     alarms: list[Alarm] = field(repr=False, metadata=NOT_IN_JSON)
-    runs: list[Results] = field(repr=False, metadata=NOT_IN_JSON)  # what was paired; earlier first
+    runs: list[Results] = field(repr=False, metadata=NOT_IN_JSON)  # the earlier, and the later
 
 
 def compare_runs(before: Results, after: Results, max_drop: float | None = None) -> Comparison:
@@ -99,15 +97,13 @@ def compare_runs(before: Results, after: Results, max_drop: float | None = None)
         regressed=any(change.regressed for change in changes),
         verdict="\n\n".join(filter(None, [doubt, said])),
         next_command=command,
+        next_reason=uncertain.TO_SETTLE,
         notes=list(_notes(pairs)),
         solvers=changes,
         alarms=alarms,
         doubt=doubt,
         exit_status=min((alarm.status for alarm in alarms), default=0),
-        runs=[
-            structs.replace(run, solvers=[pair[side] for pair in pairs])
-            for side, run in enumerate((before, after))
-        ],
+        runs=[before, after],
     )
 
 

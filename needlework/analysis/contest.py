@@ -12,6 +12,7 @@ from needlework.analysis.choices import Choice, Contender, Row, choice_among, co
 from needlework.analysis.results import Results
 from needlework.analysis.search import GRID_CASES
 from needlework.analysis.sequential import Rule, Standing, default_margin
+from needlework.records import total_usd
 
 # Where a solver has failed at a shorter length, so many cases under the pass rate are enough.
 _CASES_TO_INFER = 10
@@ -87,7 +88,7 @@ class Contest:
             n_requests += (times - 1) * each.rate.n_total
             spent = costs.billed(each.results)
             bills.append(None if spent is None else (times - 1) * spent)
-        cost = None if None in bills else sum(filter(None, bills))
+        cost = total_usd(bills)
         return SmallerMargin(rule.margin, round(n_requests), cost) if round(n_requests) else None
 
     def _standing(self, solver: int, row: Row) -> Standing:

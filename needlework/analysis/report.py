@@ -31,6 +31,7 @@ class Conclusion:
     notes: list[str]
 
     exit_status: int = field(metadata=NOT_IN_JSON)
+    next_reason: str = field(repr=False, metadata=NOT_IN_JSON)  # for `next_command`
     doubt: str = field(metadata=NOT_IN_JSON)  # opens the verdict if uncertain replies bear on it
     page: Path | None = field(default=None, metadata=NOT_IN_JSON)  # where it was written
     # What draws it in a notebook. Rendering depends on this module, so the caller supplies it.
@@ -64,7 +65,6 @@ class Report(Conclusion):
     definition: str = field(repr=False, metadata=NOT_IN_JSON)  # of the effective length
     problems: list[str] = field(repr=False, metadata=NOT_IN_JSON)  # They are in the verdict too.
     caveats: list[str] = field(repr=False, metadata=NOT_IN_JSON)  # on the choices; so are these
-    next_reason: str = field(repr=False, metadata=NOT_IN_JSON)  # for `next_command`
     folder: Path | None = field(default=None, metadata=NOT_IN_JSON)
 
     def rows(self) -> list[dict[str, Any]]:
@@ -98,8 +98,7 @@ def analyse(results: Results, definition: str = "pass-rate") -> Report:
     else:
         verdict = conclusions.on_nothing_scored(solvers) or conclusions.on_controls_alone(solvers)
     if doubt:
-        reason = "To settle the uncertain replies, name a strong model:"
-        command = uncertain.command_to_settle(results)
+        reason, command = uncertain.TO_SETTLE, uncertain.command_to_settle(results)
     known = [conclusions.on_closed_book(solver) for solver in solvers if solver.closed_book]
     cheapest, judges = cheapest_throughout(choices), list(uncertain.judges_of(results))
     return Report(

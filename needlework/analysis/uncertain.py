@@ -13,6 +13,7 @@ from needlework.analysis.search import Climb, rungs_of
 from needlework.records import total_usd
 from needlework.wording import dollars, several
 
+TO_SETTLE = "To settle the uncertain replies, name a strong model:"
 _SETTLE = " Have a strong model judge them: "
 
 

@@ -54,9 +54,7 @@ def patterns(report: Report) -> Iterator[Cell]:
     """Not for a run that is unfinished, in which the hardest cases may be the missing ones."""
     for solver, badge in with_badges(report):
         if solver.complete and not badge.is_aside:
-            is_minor = solver.retrieval and _is_the_models_fault(solver)
-            opening = "In retrieval, which matters less here. " if is_minor else ""
-            yield from (Cell(f"{opening}{each}", badge=badge) for each in solver.findings)
+            yield from (Cell(str(finding), badge=badge) for finding in solver.findings)
 
 
 def next_step(report: Report) -> Step:
@@ -105,11 +103,6 @@ def next_step(report: Report) -> Step:
     return Step("To see what else can be tested:", "needlework tasks")
 
 
-def _is_the_models_fault(solver: SolverSummary) -> bool:
-    """Whether more of its misses had their evidence than lacked it."""
-    return solver.crossed[True, False] > solver.crossed[False, False]
-
-
 def _on_stages(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
     n_with, n_without = solver.crossed[True, False], solver.crossed[False, False]
     if not (n_with or n_without):
@@ -118,7 +111,7 @@ def _on_stages(solver: SolverSummary) -> tuple[str, dict[str, str]] | None:
     n_measured, word = solver.crossed.total(), glossary.handed_on(solver.info)
     misses = several(n_measured - solver.n_passed, "miss")
     was = "was probably" if glossary.is_approximate(solver.info.memory) else "was"
-    if _is_the_models_fault(solver):
+    if n_with > n_without:
         return (
             f"Fix {model} first: in {n_with:,} of {misses} the evidence {was} {word}, and the "
             "answer was still wrong. Try another model or prompt."

@@ -28,11 +28,6 @@ _STAGES = {
     (None, False): "never said or not known, answered wrong",
 }
 _EVIDENCE = {True: "yes", False: "no", None: "unknown"}
-_MEMORY_MISSES = {
-    "stale": "stale: a replaced or withdrawn value",
-    "lost": "lost: any other miss of a fact",
-    "never_said": "missed that it was never said",
-}
 _RETRIEVAL_TERMS = {
     "Retrieval": "the search that picks passages for the model; generation is the model's answer",
     "Needle": glossary.TERMS["Needle"],
@@ -50,11 +45,7 @@ def breakdowns(report: Report) -> list[Table]:
     each = _Tables(report)
     by_stage = [each.stages(), each.retrieval(), each.memory(), each.ages()]
     by_label = [each.skills(), each.kinds(), each.settings(), each.variants(), each.placements()]
-    return list(filter(None, [*by_stage, *by_label, each.sets()]))
-
-
-def by_depth(report: Report) -> Table:
-    return _Tables(report).depths()
+    return list(filter(None, [*by_stage, *by_label, each.sets(), each.depths()]))
 
 
 def answers(solver: SolverSummary) -> bool:
@@ -124,20 +115,17 @@ class _Tables:
         return Table(*self._cut("placement", "Place"), "By place", about)
 
     def ages(self) -> Table:
-        def column(solver: SolverSummary) -> dict[str, Cell]:
-            bands = solver.memory.curve if solver.memory else []
-            return self._cells({band.low: band.score for band in bands}, "age", "{} tokens ago")
-
         about = "The score by how much had been said between a fact and the question about it."
-        return Table(*self._across("Said", column, sort=True), "Forgetting curve", about)
+        return Table(*self._cut("age", "Said", title="{} tokens ago"), "Forgetting curve", about)
 
     def depths(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
             rates = solver.by_depth if answers(solver) and len(solver.by_depth) > 1 else {}
             return self._cells(rates, "depth")
 
-        about = "Right answers, over all the lengths."
-        return Table(*self._across("Depth", column, sort=True), "By depth", about)
+        header, rows = self._across("Depth", column, sort=True)
+        about, terms = "Right answers, over all the lengths.", glossary.terms("Depth")
+        return Table(header, rows, "By depth", about, terms, in_terminal=False)
 
     def stages(self) -> Table:
         def column(solver: SolverSummary) -> dict[str, Cell]:
@@ -184,10 +172,8 @@ class _Tables:
         def column(solver: SolverSummary) -> dict[str, Cell]:
             if not (found := solver.memory):
                 return {}
-            cells = {
-                _MEMORY_MISSES[name]: Cell(f"{n:,}", cases={"outcome": filters.MEMORY_MISSES[name]})
-                for name, n in (found.misses or {}).items()
-            }
+            misses = {filters.MEMORY_MISSES[kind]: n for kind, n in (found.misses or {}).items()}
+            cells = {name: Cell(f"{n:,}", cases={"outcome": name}) for name, n in misses.items()}
             if found.kept:
                 estimated = ", estimated" * glossary.is_approximate(found.strategy)
                 cells[f"evidence kept{estimated}"] = rated(
@@ -219,13 +205,15 @@ class _Tables:
         header, rows = self._across("Measure", column)
         return Table(header, rows, "Answers with several parts", terms=terms, in_terminal=False)
 
-    def _cut(self, facet: str, heading: str, meaning: Meaning | None = None) -> Lines:
+    def _cut(
+        self, facet: str, heading: str, meaning: Meaning | None = None, title: str = "{}"
+    ) -> Lines:
         # Control cases have rows of their own among the variants, and are in no other.
         scored = {} if facet == "variant" else SCORED
 
         def column(solver: SolverSummary) -> dict[str, Cell]:
             rates = solver.breakdowns.get(facet, {}) if answers(solver) else {}
-            return self._cells(rates, facet, cases=scored)
+            return self._cells(rates, facet, title, scored)
 
         return self._across(heading, column, meaning, sort=True)
 

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from builder import shapes
@@ -11,11 +11,12 @@ from builder.spec.quantities import short
 from needlework import wording
 from needlework.analysis import conclusions, decision, uncertain
 from needlework.analysis.choices import Choice
+from needlework.analysis.comparison import Comparison
 from needlework.analysis.rates import counted, grouped
 from needlework.analysis.report import Report
 from needlework.analysis.sequential import NOT_MEASURED
 from needlework.analysis.summary import SolverSummary
-from needlework.render import filters, glossary, limits, overview
+from needlework.render import changes, filters, glossary, limits, overview
 from needlework.render.advice import Step, advice, next_step
 from needlework.render.tables import Badge, Cell, Table, badges_of, from_to
 from needlework.wording import clipped, listed, percent, price, seconds, several, span
@@ -30,14 +31,23 @@ class Briefing:
     tested: str
     headline: str
     table: Table | None
-    problems: list[Cell]  # what kept the run from being whole
-    causes: list[Cell]  # of replies that were not measured
-    advice: list[Cell]
+    problems: list[Cell]  # what kept the run from being whole, or a comparison from passing
+    step: Step | None
     remarks: list[str]
-    step: Step
+    causes: list[Cell] = field(default_factory=list)  # of replies that were not measured
+    advice: list[Cell] = field(default_factory=list)
 
 
-def briefing(report: Report) -> Briefing:
+def briefing(result: Report | Comparison) -> Briefing:
+    if isinstance(result, Report):
+        return _of_report(result)
+    tested, headline = changes.tested(result), changes.headline(result)
+    alarms, remarks = [Cell(alarm.text) for alarm in result.alarms], [changes.sensitivity(result)]
+    table, step = changes.table(result), changes.next_step(result)
+    return Briefing(tested, headline, table, alarms, step, remarks)
+
+
+def _of_report(report: Report) -> Briefing:
     solvers = report.solvers
     remarks = [conclusions.on_closed_book(each) for each in solvers if each.closed_book]
     remarks += [f"{each.name}: {each.placement}" for each in solvers if each.placement]
@@ -62,7 +72,7 @@ def briefing(report: Report) -> Briefing:
         doubt = uncertain.without_command(report.doubt, step.command)
         problems.insert(0, Cell(doubt, cases={"outcome": filters.UNCERTAIN}))
     causes, to_fix = _causes(solvers), list(advice(report))
-    return Briefing(_tested(report), headline, table, problems, causes, to_fix, remarks, step)
+    return Briefing(_tested(report), headline, table, problems, step, remarks, causes, to_fix)
 
 
 def _tested(report: Report) -> str:

@@ -33,7 +33,7 @@ def badges(comparison: Comparison) -> dict[str, Badge]:
 
 
 def tested(comparison: Comparison) -> str:
-    lengths = comparison.runs[1].values_of("target_tokens")
+    lengths = _lengths(comparison)
     cases = several(max(change.n_paired for change in comparison.solvers), "case")
     size = f", of up to {short(lengths[-1])} tokens" if lengths else ""
     solvers = several(len(comparison.solvers), "solver")
@@ -89,7 +89,7 @@ def table(comparison: Comparison) -> Table:
 
 def details(comparison: Comparison) -> Iterator[Table]:
     """The score and the time at each length, and retrieval."""
-    lengths = sorted({length for change in comparison.solvers for length in change.by_length})
+    lengths = _lengths(comparison)
     known, scores, times, retrieval = badges(comparison), [], [], []
     for change in comparison.solvers:
         badge = known[change.name]
@@ -125,7 +125,7 @@ def lost(comparison: Comparison, most: int) -> Table:
 
 def next_step(comparison: Comparison) -> Step | None:
     if comparison.next_command:
-        return Step("To have a strong model judge the uncertain replies:", comparison.next_command)
+        return Step(comparison.next_reason, comparison.next_command)
     folders = [str(folder) for folder in comparison.runs[1].folders]
     worst = min(comparison.solvers, key=lambda change: change.p_value)
     if not (folders and worst.lost):
@@ -159,6 +159,10 @@ def as_junit(comparison: Comparison) -> str:
     ElementTree.indent(root)
     text = printable(ElementTree.tostring(root, "unicode"))
     return re.sub("[\ufffe\uffff]", "?", f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n')
+
+
+def _lengths(comparison: Comparison) -> list[int]:
+    return sorted({length for change in comparison.solvers for length in change.by_length})
 
 
 def _score(change: ScoreChange | None, cases: Filter | None) -> Cell:

@@ -38,11 +38,11 @@ LOST, GAINED = "lost since the earlier run", "gained since the earlier run"
 MEMORY_MISSES = {"stale": "a stale value", "lost": "a lost fact", "never_said": "a made-up fact"}
 
 
-def spelled(facet: str, value: object) -> str:
-    return _SPELLING.get(facet, str)(value)
+def spelled(facet: str, value: str | float) -> str:
+    return value if isinstance(value, str) else _SPELLING[facet](value)
 
 
-def at(**labels: object) -> dict[str, str]:
+def at(**labels: str | float | None) -> dict[str, str]:
     """The filter for these values. None is no value."""
     return {name: spelled(name, value) for name, value in labels.items() if value is not None}
 

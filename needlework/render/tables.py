@@ -16,6 +16,7 @@ from needlework.render.tones import tone_of
 from needlework.wording import percent, span
 
 Filter: TypeAlias = Mapping[str, str]  # for the case explorer: see `filters`
+HEATMAP_KEY = "Cells show right/asked. n/m: not measured. *: some not measured."
 _N_COLOURS = 10
 
 
@@ -124,7 +125,6 @@ def rated(rate: Rate, pass_rate: float, cases: Filter) -> Cell:
 
 
 def heatmap_table(heatmap: Heatmap, pass_rate: float) -> Table:
-    """A star marks a cell of which only a part was measured."""
     whole = filters.SCORED | filters.at(collection=heatmap.collection)
     if heatmap.title.startswith(NEEDLE_RETRIEVED):
         whole |= filters.BY_EVIDENCE

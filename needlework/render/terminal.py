@@ -7,11 +7,11 @@ from needlework.analysis.report import Report
 from needlework.analysis.summary import SolverSummary
 from needlework.analysis.uncertain import without_command
 from needlework.render import changes, limits, overview, tones
-from needlework.render.advice import Step, patterns
+from needlework.render.advice import patterns
 from needlework.render.breakdowns import breakdowns
-from needlework.render.briefing import briefing
+from needlework.render.briefing import Briefing, briefing
 from needlework.render.console import Console
-from needlework.render.tables import Cell, Table, heatmap_table
+from needlework.render.tables import HEATMAP_KEY, Cell, Table, heatmap_table
 from needlework.wording import clipped, dollars, listed
 
 _SCREEN = 40  # lines. Evidence that does not fit in them is left to the page.
@@ -19,19 +19,28 @@ _MOST_MISSES, _MOST_LOST, _MOST_IN_DETAIL = 10, 5, 3
 
 
 def show(result: Report | Comparison, console: Console) -> None:
+    brief, verdict = briefing(result), result.verdict
     console.say(f"Task: {result.task}", "bold")
+    console.say(brief.tested)
     if isinstance(result, Report):
-        _show_report(result, console)
+        _show_report(result, brief, console)
     else:
-        _show_comparison(result, console)
+        console.table(changes.table(result))
+        _show_tables([*changes.details(result), changes.lost(result, _MOST_LOST)], console)
+        verdict = "\n".join([verdict, *brief.remarks])
+    if step := brief.step:  # Its command stands once, on lines of its own, to be copied.
+        console.say(f"\n{without_command(verdict, step.command)}", "bold")
+        console.say(f"\n{step.why}")
+        console.command(step.command)
+    else:
+        console.say(f"\n{verdict}", "bold")
     if result.page:
         console.unbroken(f"\nReport: {result.page}")
 
 
-def _show_report(report: Report, console: Console) -> None:
-    brief, solvers = briefing(report), report.solvers
+def _show_report(report: Report, brief: Briefing, console: Console) -> None:
+    solvers = report.solvers
     baselines = [solver for solver in solvers if solver.kind == "baseline" and not solver.retrieval]
-    console.say(brief.tested)
     if report.run.method == "limit":
         for table in limits.searches(report):
             with console.only_up_to(_SCREEN):
@@ -49,23 +58,6 @@ def _show_report(report: Report, console: Console) -> None:
     _show_list("What to fix", _by_solver(brief.advice), console)
     if brief.table and (report.choices[1:] or any(s.search or s.by_length for s in solvers)):
         console.table(brief.table)
-    _show_verdict(report.verdict, brief.step, console)
-
-
-def _show_comparison(comparison: Comparison, console: Console) -> None:
-    console.say(changes.tested(comparison))
-    console.table(changes.table(comparison))
-    _show_tables([*changes.details(comparison), changes.lost(comparison, _MOST_LOST)], console)
-    verdict = f"{comparison.verdict}\n{changes.sensitivity(comparison)}"
-    _show_verdict(verdict, changes.next_step(comparison), console)
-
-
-def _show_verdict(verdict: str, step: Step | None, console: Console) -> None:
-    """A command stands once, on lines of its own, so that it can be copied."""
-    console.say(f"\n{without_command(verdict, step.command) if step else verdict}", "bold")
-    if step:
-        console.say(f"\n{step.why}")
-        console.command(step.command)
 
 
 def _show_evidence(report: Report, console: Console) -> None:
@@ -100,8 +92,7 @@ def _show_heatmaps(report: Report, shown: list[SolverSummary], console: Console)
         for heatmap in solver.heatmaps:
             console.say(f"\n{solver.name}: {heatmap.title}", "bold")
             console.heatmap(heatmap_table(heatmap, report.pass_rate))
-    signs = f"!: {key['under']}. !!: {key['far-under']}. n/m: not measured. *: some not measured."
-    console.say(f"Cells show right/asked. {signs}", "dim")
+    console.say(f"{HEATMAP_KEY} !: {key['under']}. !!: {key['far-under']}.", "dim")
 
 
 def _show_tables(tables: Iterable[Table | None], console: Console, letters: bool = False) -> None:

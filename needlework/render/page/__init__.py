@@ -19,12 +19,12 @@ from needlework.analysis.comparison import Comparison
 from needlework.analysis.report import Report
 from needlework.render import changes, filters, glossary, limits, overview, tones
 from needlework.render.advice import patterns
-from needlework.render.breakdowns import breakdowns, by_depth
+from needlework.render.breakdowns import breakdowns
 from needlework.render.briefing import briefing
 from needlework.render.console import FLAG_OR_WORD
 from needlework.render.page import cases, charts
 from needlework.render.page.pictures import save_heatmaps
-from needlework.render.tables import with_badges
+from needlework.render.tables import HEATMAP_KEY, with_badges
 from needlework.wording import when
 
 _MOST_LOST = 100  # The explorer has them all.
@@ -40,17 +40,14 @@ def write_page(report: Report, path: Path) -> None:
     _write(
         path,
         "report.html.j2",
-        report=report,
-        brief=briefing(report),
+        report,
         badges=[badge for _, badge in solvers],
         searched=searched,
         key=tones.key(report.pass_rate),
-        pass_rate=report.pass_rate,
         side_by_side=list(limits.searches(report) if searched else filter(None, side_by_side)),
         charts=[] if searched else list(charts.charts(report)),
         heatmaps=list(charts.panels(report)),
         breakdowns=breakdowns(report),
-        by_depth=by_depth(report),
         patterns=list(patterns(report)),
         details=list(filter(None, details)),
         n_controls=sum(case.labels.control for case in report.run.cases),
@@ -72,40 +69,32 @@ def write_comparison_page(comparison: Comparison, path: Path) -> None:
     _write(
         path,
         "comparison.html.j2",
-        comparison=comparison,
-        tested=changes.tested(comparison),
-        headline=changes.headline(comparison),
-        table=changes.table(comparison),
+        comparison,
         details=list(changes.details(comparison)),
         lost=changes.lost(comparison, _MOST_LOST),
-        sensitivity=changes.sensitivity(comparison),
-        step=changes.next_step(comparison),
         cases=cases.as_json(columns, comparison.runs),
     )
 
 
 def for_a_notebook(result: Report | Comparison) -> str:
     """The decision alone, with no script, in the notebook's own style."""
-    if isinstance(result, Comparison):
-        brief, tested, table = None, changes.tested(result), changes.table(result)
-    else:
-        brief = briefing(result)
-        tested, table = brief.tested, brief.table or overview.solvers(result)
-    return _rendered("notebook.html.j2", result=result, tested=tested, table=table, brief=brief)
+    solvers = overview.solvers(result) if isinstance(result, Report) else None
+    return _rendered("notebook.html.j2", result, solvers=solvers)
 
 
-def _write(path: Path, template: str, **values: Any) -> None:
+def _write(path: Path, template: str, result: Report | Comparison, **values: Any) -> None:
     style, script = ((_HERE / name).read_text("utf-8") for name in ("style.css", "explorer.js"))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
-    html = _rendered(template, style=style, script=script, policy=policy, **values)
+    html = _rendered(template, result, style=style, script=script, policy=policy, **values)
     write_whole(path, html.encode())
 
 
-def _rendered(template: str, **values: Any) -> str:
-    return printable(_environment().get_template(template).render(**values))
+def _rendered(template: str, result: Report | Comparison, **values: Any) -> str:
+    values |= {"result": result, "brief": briefing(result)}
+    return printable(_environment().get_template(template).render(values))
 
 
 def _hash(source: str) -> str:
@@ -148,5 +137,5 @@ def _environment() -> Any:
     )
     environment.filters |= {"link": _link, "short": short, "command": shlex.join, "when": when}
     environment.filters |= {"code": _code, "prose": _prose, "figures": _figures}
-    environment.globals |= {"TERMS": glossary.TERMS}
+    environment.globals |= {"TERMS": glossary.TERMS, "HEATMAP_KEY": HEATMAP_KEY}
     return environment

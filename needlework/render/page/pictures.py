@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from needlework.analysis.summary import SolverSummary
-from needlework.render.tables import Table, heatmap_table
+from needlework.render.tables import HEATMAP_KEY, Table, heatmap_table
 from needlework.render.tones import COLOURS, key
 from needlework.wording import clipped
 
@@ -56,6 +56,5 @@ def _draw(title: str, tables: Sequence[Table], pass_rate: float, path: Path) -> 
         pen.rectangle((left, top + 8, left + 18, top + 26), COLOURS[tone][0], _LINE)
         pen.text((left + 24, top + 17), meaning, _INK, anchor="lm")
         left += round(pen.textlength(meaning)) + 44
-    legend = "Cells show right/measured. n/m: not measured. *: partly measured."
-    pen.text((_MARGIN, top + 42), legend, _QUIET)
+    pen.text((_MARGIN, top + 42), HEATMAP_KEY, _QUIET)
     picture.save(path, compress_level=3)

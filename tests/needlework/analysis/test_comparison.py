@@ -306,6 +306,11 @@ def test_runs_with_nothing_in_common_are_refused():
         needlework.compare("a", "c")
 
 
+def test_the_lengths_that_are_named_are_those_of_both_runs():
+    comparison = compare_runs(run(solver("a", "11")), run(solver("a", "11", "11")))
+    assert changes.tested(comparison).endswith("on the 2 cases in both, of up to 1k tokens.")
+
+
 def test_a_run_too_small_to_show_any_drop_says_so():
     night("a", {"depths": "50"}, ours=agent())
     night("b", {"depths": "50"}, ours=agent(range(4)))
