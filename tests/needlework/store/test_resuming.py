@@ -74,7 +74,7 @@ def test_a_folder_saved_by_an_editor_opens_whole(provider):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("run.json", lambda text: text.replace('"format": 2', '"format": 3'), "later Needlework"),
+        ("run.json", lambda text: text.replace('"format":2', '"format":3'), "later Needlework"),
         ("run.json", lambda text: text[:50], "damaged"),
         ("results.jsonl", lambda text: text.encode("utf-16"), "UTF-16"),
     ],
