@@ -44,7 +44,6 @@ class Schedule(Struct, frozen=True, omit_defaults=True):
     search: SearchSettings | None = None  # for `limit`
     choosing: ChoiceSettings | None = None  # for `choose`
     subjects: list[str] = []  # a line on what each group tests; none for another author's task
-    description: str = ""
     decide_by_skill: bool = False  # each category is a skill, which `choose` settles by itself
 
     @classmethod
@@ -56,7 +55,6 @@ class Schedule(Struct, frozen=True, omit_defaults=True):
             cases,
             task.source,
             subjects=sorted(subjects(task.recipe)),
-            description=task.description,
             decide_by_skill=task.decide_by_skill,
         )
 

@@ -64,9 +64,9 @@ def _pricing(name: str) -> Pricing:
 
 def _with_subjects(schedule: Schedule) -> Schedule:
     """Before 0.2.0, only the recipe said what was tested."""
-    if schedule.subjects or not (spec := schedule.task.outline()):
+    if schedule.subjects:
         return schedule
-    return replace(schedule, subjects=sorted(subjects(schedule.task)), description=spec.description)
+    return replace(schedule, subjects=sorted(subjects(schedule.task)))
 
 
 def untyped_case(row: dict[str, Any]) -> CaseInfo:

@@ -63,7 +63,7 @@ def test_fresh_asks_again_and_keeps_the_earlier_replies(provider):
     ("name", "old", "new", "message"),
     [
         ("results.jsonl", '"cost_usd": ', '"cost_usd": "0.002", "was": ', "line 1: .*cost_usd"),
-        ("run.json", '"labels": ', '"labels": null, "was": ', "damaged.*labels"),
+        ("run.json", '"labels":', '"labels":null,"was":', "damaged.*labels"),
         ("cases.jsonl", '"expected": ', '"expected": 3, "was": ', "cases.jsonl, line 1"),
     ],
 )
