@@ -12,12 +12,14 @@ from builder.questions.fresh_values import may_vary
 from builder.questions.quotations import letters
 from builder.sections import Section
 from builder.support.errors import log
+from judges.reply import judged_text
 from needlework.records import Reply
 from needlework.runner.policy import Policy
 from needlework.runner.work import Pending, one_question, own_workload
 from needlework.solvers.base import Solver
 from needlework.store.folder import RunFolder
 from needlework.verdicts import verdict_on
+from needlework.wording import clipped
 
 _REQUEST = """The document is one section of a larger collection. Write one test question that \
 this section answers, and that someone who uses the collection might really ask.
@@ -41,6 +43,13 @@ _GUESS = (
     'If you do not know, guess. End your reply with a line that starts with "ANSWER:" and has your '
     "three likeliest answers, with semicolons between them."
 )
+_COMPARE = """A quiz asked: {draft.question}
+The right answer is: {draft.answer}
+A player guessed: {guesses}
+
+Is any of the guesses the right answer, in whatever words, unit or rounding? End your reply with \
+the line "ANSWER: yes" or the line "ANSWER: no"."""
+_KNOWN = "were answered with no document"
 _SHORTEST_SECTION = 80  # characters; less is a title or a link
 _LONGEST_ANSWER = 12  # words
 _MOST_SECTIONS_FOR_EACH = 4  # missing question, in one round
@@ -86,7 +95,7 @@ class Draft(Policy):
         self._first = self._next_pending()
 
     def expected(self) -> Mapping[Solver, Sequence[Pending]]:
-        with_no_document = [Pending(one_question(_GUESS), [0])] * len(self._first)
+        with_no_document = [Pending(one_question(_GUESS), [0])] * 2 * len(self._first)
         return {self._solver: [*self._first, *self._first, *with_no_document]}
 
     def next(self, busy: Collection[Solver]) -> Mapping[Solver, Sequence[Pending]]:
@@ -103,24 +112,20 @@ class Draft(Policy):
             yield requests
             if not (replies := self._replies(requests)):
                 return
-            drafts: list[tuple[DraftedQuestion, list[Plan]]] = []
-            for section, reply in zip(batch, replies, strict=True):
-                try:
-                    draft = _read(reply, section, [*self.kept, *(each for each, _ in drafts)])
-                    file = letters("".join(self._files[section.path]))
-                    if file.count(letters(draft.evidence)) > 1:
-                        raise _Dropped("had evidence that stands more than once in their file")
-                except _Dropped as cause:
-                    self.dropped[str(cause)] += 1
+            checks = {d: _checks(d, section) for d, section in self._drafts(batch, replies).items()}
+            yield [plan for plans in checks.values() for plan in plans]
+            comparisons = {}
+            for draft, plans in checks.items():
+                if (replies := self._replies(plans)) and self._passes(draft, *replies):
+                    comparisons[draft] = self._comparison(draft, replies[1])
+            yield [plan for plans in comparisons.values() for plan in plans]
+            for draft, plans in comparisons.items():
+                if (replies := self._replies(plans)) is None:
                     continue
-                read = one_question(
-                    f"{draft.question}\n\n{_READ} {IN_ITS_OWN_WORDS}", section.shown
-                )
-                drafts.append((draft, [read, one_question(f"{draft.question}\n\n{_GUESS}")]))
-            yield [plan for _, checks in drafts for plan in checks]
-            for draft, checks in drafts:
-                if replies := self._replies(checks):
-                    self._keep_if_sound(draft, *replies)
+                if any(self._outcome(each, "yes", draft) == "correct" for each in replies):
+                    self.dropped[_KNOWN] += 1
+                elif len(self.kept) < self._count:
+                    self.kept.append(draft)
             if self.failure:
                 return
             self.n_read += len(batch)
@@ -141,21 +146,50 @@ class Draft(Policy):
             replies.append(reply)
         return replies
 
-    def _keep_if_sound(self, draft: DraftedQuestion, reading: Reply, guessing: Reply) -> None:
-        def is_right(reply: Reply, *further: dict[str, object]) -> bool:
-            matchers: list[dict[str, object]] = [
-                {"kind": "phrase", "accepted": [draft.answer]},
-                *further,
-            ]
-            expected = Expected(matchers, draft.answer, evidence=[draft.evidence], answer_line=True)
-            return bool(verdict_on(reply, expected, self._solver.info, draft.question).score)
+    def _drafts(
+        self, sections: Sequence[Section], replies: Sequence[Reply]
+    ) -> dict[DraftedQuestion, Section]:
+        drafts: dict[DraftedQuestion, Section] = {}
+        for section, reply in zip(sections, replies, strict=True):
+            try:
+                draft = _read(reply, section, [*self.kept, *drafts])
+                file = letters("".join(self._files[section.path]))
+                if file.count(letters(draft.evidence)) > 1:
+                    raise _Dropped("had evidence that stands more than once in their file")
+                drafts[draft] = section
+            except _Dropped as cause:
+                self.dropped[str(cause)] += 1
+        return drafts
 
-        if not is_right(reading, {"kind": "no_hedge"}):
+    def _passes(self, draft: DraftedQuestion, reading: Reply, guessing: Reply) -> bool:
+        if self._outcome(reading, draft.answer, draft) != "correct":
             self.dropped["were not answered from their own section"] += 1
-        elif is_right(guessing):
-            self.dropped["were answered with no document"] += 1
-        elif len(self.kept) < self._count:
-            self.kept.append(draft)
+        elif self._outcome(guessing, draft.answer, draft, may_hedge=True) == "correct":
+            self.dropped[_KNOWN] += 1
+        else:
+            return True
+        return False
+
+    def _comparison(self, draft: DraftedQuestion, guessing: Reply) -> list[Plan]:
+        """The rules miss a right guess in other words, and just those drafts would be left."""
+        if self._outcome(guessing, draft.answer, draft) in ("declined", "no_answer"):
+            return []
+        guesses = clipped(judged_text(guessing.text, answer_line=True), 1_000)
+        return [one_question(_COMPARE.format(draft=draft, guesses=guesses))]
+
+    def _outcome(
+        self, reply: Reply, answer: str, draft: DraftedQuestion, *, may_hedge: bool = False
+    ) -> str:
+        matchers: list[dict[str, object]] = [{"kind": "phrase", "accepted": [answer]}]
+        matchers += [] if may_hedge else [{"kind": "no_hedge"}]
+        expected = Expected(matchers, answer, evidence=[draft.evidence], answer_line=True)
+        return verdict_on(reply, expected, self._solver.info, draft.question).outcome
+
+
+def _checks(draft: DraftedQuestion, section: Section) -> list[Plan]:
+    """The question on its section, and with no document."""
+    reading = one_question(f"{draft.question}\n\n{_READ} {IN_ITS_OWN_WORDS}", section.shown)
+    return [reading, one_question(f"{draft.question}\n\n{_GUESS}")]
 
 
 def _evenly(sections: Sequence[Section]) -> list[Section]:

@@ -97,6 +97,17 @@ def test_an_unsound_draft_is_dropped_with_its_cause_and_another_takes_its_place(
     assert "310" not in {row["answer"] for row in in_the_file()}
 
 
+def test_the_model_says_whether_a_guess_in_other_words_is_right():
+    def guessing(text, reply):
+        if "A player guessed" in text:
+            return "ANSWER: yes" if "310" in text and "a few hundred" in text else "ANSWER: no"
+        return reply.replace("I do not know.", "ANSWER: 12; a few hundred; 9")
+
+    drafted = needlework.draft(drafter(change=guessing), corpus="docs", count=4)
+    assert (drafted.dropped, len(drafted.questions)) == ({"were answered with no document": 1}, 4)
+    assert "310" not in {row["answer"] for row in in_the_file()}
+
+
 def test_a_figure_that_is_tied_to_others_does_not_vary():
     tied = drafter(change=lambda text, reply: reply.replace("310,", '310, "tied": true,'))
     needlework.draft(tied, corpus="docs", count=2)
