@@ -134,6 +134,11 @@ def from_recipe(recipe: Recipe, *, as_corrected: bool = False) -> Task:
     recipe = recipe.with_problems(planner.row_problems)
     task = Task(spec.name, spec.pass_rate, recipe, planner.plans(), spec, planner)
     if len({case.id for case in task.cases}) < len(task.cases):
+        if spec.questions:
+            raise UserError(
+                f"Several groups of {spec.name} ask your questions at the same length and depth, "
+                "so their shared documents would repeat. Use the task grid, or --per-document 1."
+            )
         raise UserError("Two documents of the spec have the same name. Rename one.")
     return task
 

@@ -81,6 +81,13 @@ def test_a_section_moves_whole_to_its_depth_among_whole_sections(per_document, o
         assert case.expected.depth == pytest.approx(labels.target_depth, abs=off)
 
 
+def test_groups_that_would_share_the_same_documents_are_named_as_the_cause():
+    with pytest.raises(UserError, match="Several groups of hard ask your questions at the same"):
+        task("hard", **OWN, lengths="3k", per_document=3)
+    for name, per_document in (("grid", 3), ("hard", 1)):  # as the message advises
+        assert task(name, **OWN, lengths="3k", per_document=per_document).cases
+
+
 def test_a_document_takes_as_many_questions_as_fit():
     def sizes(length, most):
         planner = task(**OWN, lengths=length, per_document=most).planner
