@@ -1,10 +1,11 @@
 """Finds each question's passage: the whole sentences of the corpus that hold its fact."""
 
 import bisect
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from operator import attrgetter
 from pathlib import PurePosixPath
+from typing import TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from judges.figures import Value, is_given_by
 from judges.figures.quantities import Quantity
 from judges.reply import fold
 
+_Sought: TypeAlias = tuple[str, str]  # a quotation, and its source
 _ENOUGH = 2  # places, to know that a row is ambiguous
 MISSING, _AMBIGUOUS = "no passage", "an ambiguous passage"
 
@@ -42,14 +44,16 @@ class Passage(Struct, frozen=True):
 
 
 class PassageFinder:
-    """For the given rows, since it looks for all the answers that have no evidence in one pass."""
+    """It looks for all the given rows together, so that it holds one file's text at a time."""
 
     def __init__(self, corpus: Corpus, rows: Sequence[Row]) -> None:
         self._corpus = corpus
         self._files = cache(lambda source: _files_named(source, corpus))
-        self._searchable = cache(lambda file: SearchableText(corpus.text_of(file)))
         unquoted = [row for row in rows if not (row.evidence or row.is_yes_or_no)]
         self._answering = self._sentences_with_answers(unquoted)
+        quoted = [(each, row.source) for row in rows if row.evidence for each in row.quotations]
+        answering = [(each.text, each.file) for some in self._answering.values() for each in some]
+        self._places = self._places_of([*quoted, *answering])
 
     def find(self, row: Row) -> Passage:
         """Of several quotations, from the first to the last. Raises `Unusable`."""
@@ -63,7 +67,9 @@ class PassageFinder:
             raise Unusable(_AMBIGUOUS, f"the source is ambiguous: {detail}")
         if not row.evidence:
             return self._by_its_answer(row, where)
-        found = {_the_one(self._places(q, files), "the evidence", where) for q in row.quotations}
+        found = {
+            _the_one(self._places[q, row.source], "the evidence", where) for q in row.quotations
+        }
         parts = sorted(found, key=lambda each: each.start)
         if len(parts) == 1:
             return parts[0]
@@ -71,7 +77,7 @@ class PassageFinder:
             detail = "the evidence is spread over several files. Quote one, or drop --corpus."
             raise Unusable(MISSING, detail)
         file, start = parts[0].file, parts[0].start
-        text = self._searchable(file).text[start : max(p.start + len(p.text) for p in parts)]
+        text = self._corpus.text_of(file)[start : max(p.start + len(p.text) for p in parts)]
         return Passage(text, file, start, tuple(each.text for each in parts))
 
     def _by_its_answer(self, row: Row, where: str) -> Passage:
@@ -80,18 +86,24 @@ class PassageFinder:
             raise Unusable(MISSING, f"{what} cannot be looked up. Give the evidence.")
         what = f"there is no evidence, and the answer {row.answers[0]!r}"
         sentence = _the_one(self._answering[row], what, where, "Quote its sentence as evidence.")
-        return _the_one(self._places(sentence.text, [sentence.file]), "its sentence", where)
+        return _the_one(self._places[sentence.text, sentence.file], "its sentence", where)
 
-    def _places(self, quotation: str, files: Iterable[str]) -> list[Passage]:
-        found: list[Passage] = []
-        for file in files:
-            searchable = self._searchable(file)
-            for place in searchable.places_of(quotation):
-                start, text = in_whole_sentences(searchable.text, *place, is_code=is_code(file))
-                if Passage(text, file, start) not in found:  # One sentence may say it twice.
-                    found.append(Passage(text, file, start))
-                if len(found) == _ENOUGH:
-                    return found
+    def _places_of(self, sought: Iterable[_Sought]) -> dict[_Sought, list[Passage]]:
+        found: dict[_Sought, list[Passage]] = {each: [] for each in sought}
+        for file in self._corpus.files:
+            here = [
+                (quotation, places)
+                for (quotation, source), places in found.items()
+                if len(places) < _ENOUGH and file in self._files(source)
+            ]
+            searchable = SearchableText(self._corpus.text_of(file) if here else "")
+            for quotation, places in here:
+                for place in searchable.places_of(quotation):
+                    start, text = in_whole_sentences(searchable.text, *place, is_code=is_code(file))
+                    if Passage(text, file, start) not in places:  # One sentence may say it twice.
+                        places.append(Passage(text, file, start))
+                    if len(places) == _ENOUGH:
+                        break
         return found
 
     def _sentences_with_answers(self, rows: Sequence[Row]) -> dict[Row, list[Passage]]:
@@ -153,14 +165,13 @@ def gives_an_answer(text: str) -> Callable[[Iterable[str]], bool]:
     return lambda answers: any(map(folded.mentions, filter(may_give, map(read_accepted, answers))))
 
 
-def _files_named(source: str, corpus: Corpus) -> Collection[str]:
+def _files_named(source: str, corpus: Corpus) -> set[str]:
     """A source may leave out the file's folders or its extension, or add the corpus's folder."""
     if not source:  # A copy of a file is no second place.
         originals: dict[tuple[bytes, ...], str] = {}
         for name in sorted(corpus.files, key=len):
             originals.setdefault(tuple(corpus.files[name]), name)
-        names = set(originals.values())
-        return dict.fromkeys(name for name in corpus.files if name in names)  # an ordered set
+        return set(originals.values())
     if source in corpus.files:
         return {source}
     typed = "/" + source.replace("\\", "/").casefold()

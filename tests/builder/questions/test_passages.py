@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -101,3 +103,16 @@ def test_a_source_tells_copies_apart():
 def test_what_is_not_there_once_is_a_fault(cells, fault):
     files = {"x/a.txt": f"{FILLER}It takes 130 days. The rate is 2.5%.", "y/a.txt": "Other."}
     assert fault in found(files, **cells)
+
+
+def test_the_search_holds_far_less_than_the_corpus():
+    for n in range(40):
+        folder = write(f"docs/{n}.md", f"{FILLER * 60}Berth {n} is taken.").parent
+    corpus, row = read_corpus(folder), Row(2, "Q?", ("x",), "Berth 7 is taken")
+    tracemalloc.start()
+    try:
+        assert PassageFinder(corpus, [row]).find(row).file == "7.md"
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < sum(map(len, corpus.pages)) / 2
