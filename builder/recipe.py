@@ -220,7 +220,7 @@ def _refuse_what_the_corpus_would_ignore(spec: Spec, *, haystack_is_a_flag: bool
     for name in sorted({group.haystack for group in spec.groups} - {DEFAULT_HAYSTACK}):
         haystack = HAYSTACKS[name]
         # A corpus may stand in for a task's own prose, but not for prose that a flag asks for.
-        is_lost = haystack_is_a_flag and haystack.with_corpus == "replaced" and not haystack.is_chat
+        is_lost = haystack_is_a_flag and haystack.with_corpus == "replaced" and not haystack.chat
         if is_lost or haystack.with_corpus == "refused":
             raise UserError(
                 f"A corpus replaces the haystack {name}, so they cannot both hold. {advice}"

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import partial
 from random import Random
 
 from builder.case import Message
 from builder.haystacks import prose
 from builder.haystacks.boundaries import LINES, Cuts, matching
-from builder.haystacks.haystack import Haystack, Transcript
+from builder.haystacks.haystack import Haystack
 
 DOCUMENTS = (
     "service_tos",
@@ -18,8 +19,8 @@ DOCUMENTS = (
     "product_manual",
 )
 _CONTRACTS = ("service_tos", "retention_policy")
-_ROLE = "You are the support agent of an online shop for outdoor gear."
-_SYSTEM = Transcript([Message(role="system", content=_ROLE)])
+_SYSTEM = "system: You are the support agent of an online shop for outdoor gear.\n"
+_TOLD = "user: For the rest of this chat: "
 _EPISODES: Cuts = (matching(r"\n(?=user: (?!\[))"),)  # A tool's result starts no episode.
 _TIMESTAMP = re.compile(r"^\d\S+ ", re.M)
 
@@ -38,8 +39,24 @@ def _as_log_line(needle: str, before: str, after: str) -> str:
 
 
 def _as_turn(needle: str, before: str, after: str) -> str:
-    told = Message(role="user", content=f"For the rest of this chat: {needle}")
-    return Transcript([told, Message(role="assistant", content="Understood.")])
+    return f"{_TOLD}{needle}\nassistant: Understood.\n"
+
+
+def _one_message(pieces: Sequence[str]) -> tuple[Message, ...]:
+    return (_message("".join(pieces)),)
+
+
+def _turns(pieces: Sequence[str]) -> tuple[Message, ...]:
+    """Each is one line, but for a needle's, which may have lines that look like turns."""
+    turns = []
+    for piece in pieces:
+        turns += piece.rstrip().rsplit("\n", 1) if piece.startswith(_TOLD) else piece.splitlines()
+    return tuple(map(_message, turns))
+
+
+def _message(turn: str) -> Message:
+    role, content = turn.split(": ", 1)
+    return Message(role=role, content=content.strip())
 
 
 def _document(names: tuple[str, ...], rng: Random, number: int) -> str:
@@ -68,13 +85,12 @@ def _system_prompt(rng: Random, number: int) -> str:
 
 def _conversation(rng: Random, number: int) -> str:
     _, episodes = prose.parts(prose.render("agent/conversation", rng))
-    messages = []
+    turns = []
     for episode in rng.sample(episodes, len(episodes)):
-        turns = (line.split(": ", 1) for line in episode.strip().splitlines()[1:])
-        asks, calls, returns, answers = (Message(role=role, content=text) for role, text in turns)
+        _, asks, calls, returns, answers = episode.strip().splitlines()
         # Some need no tool: episodes all of one size would leave most depths out of reach.
-        messages += [asks, answers] if rng.random() < 0.3 else [asks, calls, returns, answers]
-    return Transcript(messages)
+        turns += [asks, answers] if rng.random() < 0.3 else [asks, calls, returns, answers]
+    return "\n".join(turns) + "\n"
 
 
 HAYSTACKS = {
@@ -83,8 +99,10 @@ HAYSTACKS = {
     "chunks": Haystack(_chunks, with_corpus="refused"),
     "records": Haystack(_records, LINES, _as_record, _escaped_for_json, with_corpus="refused"),
     "logs": Haystack(_logs, LINES, _as_log_line, with_corpus="refused"),
-    "system_prompt": Haystack(_system_prompt, preface=_SYSTEM, starts_anywhere=False),
+    "system_prompt": Haystack(
+        _system_prompt, preface=_SYSTEM, chat=_one_message, starts_anywhere=False
+    ),
     "conversation": Haystack(
-        _conversation, _EPISODES, _as_turn, preface=_SYSTEM, with_corpus="kept"
+        _conversation, _EPISODES, _as_turn, preface=_SYSTEM, chat=_turns, with_corpus="kept"
     ),
 }

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from random import Random
-from typing import Literal, SupportsIndex, TypeAlias
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,28 +22,6 @@ _STARTING_EDITIONS = 15
 # The same string for the same page, so that the caches that it passes through need not hash it.
 _decoded = lru_cache(maxsize=2048)(bytes.decode)
 _Write: TypeAlias = Callable[[Random, int], str]  # the text of the edition of that number
-
-
-class Transcript(str):
-    """Messages that are measured and cut like text. A slice between their edges is one too."""
-
-    messages: tuple[Message, ...]
-    _edges: list[int]
-
-    def __new__(cls, messages: Iterable[Message]) -> "Transcript":
-        kept = tuple(messages)
-        lines = [f"{message['role']}: {message['content']}\n" for message in kept]
-        transcript = super().__new__(cls, "".join(lines))
-        transcript.messages = kept
-        transcript._edges = [0, *itertools.accumulate(map(len, lines))]
-        return transcript
-
-    def __getitem__(self, key: SupportsIndex | slice) -> str:
-        if isinstance(key, slice):
-            start, stop, step = key.indices(len(self))
-            if step == 1 and start in self._edges and stop in self._edges:
-                return Transcript(self.messages[self._edges.index(start) : self._edges.index(stop)])
-        return super().__getitem__(key)
 
 
 def _as_sentence(needle: str, before: str, after: str) -> str:
@@ -70,14 +48,11 @@ class Haystack(Struct, frozen=True):
     dress: Callable[[str, str, str], str] = _as_sentence  # from a needle and the text around it
     escape: Callable[[str], str] | None = None  # for a format that cannot hold every character
     preface: str = ""
+    chat: Callable[[Sequence[str]], tuple[Message, ...]] | None = None  # from a document's pieces
     starts_anywhere: bool = True
     # Whether a user's corpus takes the place of its pages, leaves them, or cannot go with it.
     with_corpus: Literal["replaced", "kept", "refused"] = "replaced"
     corpus: Corpus | None = None
-
-    @property
-    def is_chat(self) -> bool:
-        return isinstance(self.preface, Transcript)
 
     def size_of(self, needle: str) -> int:
         return tokens.count(self.dress(self.escaped(needle), ".", ""))
@@ -91,22 +66,11 @@ class Haystack(Struct, frozen=True):
             document = document.replace(self.escaped(needle.text), needle.text)
         return document
 
-    def chat_of(self, pieces: Sequence[str]) -> tuple[Message, ...]:
-        """The messages of a document's pieces. Plain text carries on the message before it."""
-        turns: list[tuple[str, list[str]]] = []
-        for piece in pieces if self.is_chat else ():
-            if isinstance(piece, Transcript):
-                turns += [(each["role"], [each["content"], "\n"]) for each in piece.messages]
-            else:
-                _, parts = turns[-1]
-                parts.append(piece)
-        return tuple(Message(role=role, content="".join(parts).strip()) for role, parts in turns)
-
     def adapted(self, corpus: Corpus | None, *, is_unspaced: bool, escapes: bool) -> "Haystack":
         """To a task's corpus, to its language, and to whether its needles need escaping."""
         made = self if escapes else replace(self, escape=None)
-        if corpus and self.with_corpus != "kept":
-            made = Haystack(self.write, REAL_SENTENCES, preface=self.preface, corpus=corpus)
+        if corpus and self.with_corpus == "replaced":
+            made = replace(self, cuts=REAL_SENTENCES, starts_anywhere=True, corpus=corpus)
         if is_unspaced and made.dress is _as_sentence:
             return replace(made, dress=_as_unspaced_sentence)
         return made

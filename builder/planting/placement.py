@@ -3,12 +3,12 @@
 import bisect
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from msgspec import Struct, structs
 
-from builder.case import Question
+from builder.case import Document, Question
 from builder.haystacks.boundaries import Cuts, boundaries
 from builder.haystacks.haystack import Haystack
 from builder.plot import Needle, NoRoom, Plot, Shape
@@ -21,30 +21,38 @@ _REACH = 100
 
 
 class Planted(Struct, frozen=True):
-    """A finished document, with the depth of each needle in the order given."""
+    """A finished text, with the depth of each needle in the order given."""
 
     text: str
     pieces: list[str]
     tokens: int
     depths: list[float]
+    haystack: Haystack | None
 
-    def question(
-        self, case_id: str, plot: Plot, shape: Shape, lead: int, escape: Callable[[str], str] = str
-    ) -> Question:
-        """`lead` is the number of its first needle. The evidence is as it stands in the text."""
-        depths = zip(plot.answers, self.depths[lead:], strict=False)
-        expected = plot.expected()
-        expected = structs.replace(
-            expected,
-            evidence=list(map(escape, expected.evidence)),
-            tokens=self.tokens,
-            depth=self.depths[lead],
-            depths=dict(depths) if shape.measures_each_answer else {},
-        )
-        return Question(case_id, plot.question, expected)
+    def document(
+        self, ids: Sequence[str], plots: Sequence[Plot], shape: Shape, leads: Sequence[int] = ()
+    ) -> Document:
+        """A case for each plot. `leads` are as in `plant`; without them, each has one depth."""
+        haystack, questions = self.haystack, []
+        for case_id, plot, lead in zip(ids, plots, leads or range(len(ids)), strict=True):
+            depths = zip(plot.answers, self.depths[lead:], strict=False)
+            expected = plot.expected()
+            expected = structs.replace(
+                expected,
+                evidence=list(map(haystack.escaped if haystack else str, expected.evidence)),
+                tokens=self.tokens,
+                depth=self.depths[lead],
+                depths=dict(depths) if shape.measures_each_answer else {},
+            )
+            questions.append(Question(case_id, plot.question, expected))
+        chat = haystack.chat(self.pieces) if haystack and haystack.chat else ()
+        is_shared = bool(leads) or len(ids) > 1
+        return Document(self.text, tuple(questions), chat, pieces=self.pieces, is_shared=is_shared)
 
 
-def measure(pieces: list[str], spans: Iterable[tuple[int, int]]) -> Planted:
+def measure(
+    pieces: list[str], spans: Iterable[tuple[int, int]], haystack: Haystack | None = None
+) -> Planted:
     """A span is the numbers of its first and last piece.
 
     Its depth is the share of the other tokens that come before it: 0 is first, 100 last.
@@ -53,7 +61,7 @@ def measure(pieces: list[str], spans: Iterable[tuple[int, int]]) -> Planted:
     for first, last in spans:
         before, after = starts[first], starts[-1] - starts[last + 1]
         depths.append(round(100 * before / max(before + after, 1), 1))
-    return Planted("".join(pieces), pieces, tokens.count_joined(pieces), depths)
+    return Planted("".join(pieces), pieces, tokens.count_joined(pieces), depths, haystack)
 
 
 def room_for_needles(haystack: Haystack, length: int) -> int:
@@ -201,4 +209,4 @@ def _interleaved(
             pieces.append(haystack.dress(haystack.escaped(needles[n].text), pieces[-1], after))
         if rest:
             pieces.append(rest)
-    return measure(pieces, [(places[n], places[n]) for n in range(len(needles))])
+    return measure(pieces, [(places[n], places[n]) for n in range(len(needles))], haystack)

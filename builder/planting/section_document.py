@@ -1,5 +1,6 @@
 """A document of whole sections of a corpus, with each asked section at its depth."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -36,30 +37,24 @@ class SectionDocument(Struct, frozen=True, gc=False):
     cases: tuple[PlannedCase, ...]
 
     def __call__(self) -> Document:
-        haystack = HAYSTACKS[self.placed[0][0].group.haystack]
+        lead = self.placed[0][0].group
+        haystack = HAYSTACKS[lead.haystack]
         written, answers = self._with_fresh_values()
         order = self._in_order(tokens.count(haystack.preface))
         sections = [written.get(each, each) for each in order]
         places = [1 + order.index(target.section) for target, _ in self.placed]
         pieces = [haystack.preface, *(each.shown for each in sections)]
-        planted = measure(pieces, [(n, n) for n in places])
-        questions = []
-        for n, (case, (target, _)) in enumerate(zip(self.cases, self.placed, strict=True)):
-            own, shape = target.group.needle, target.group.shape
+        planted = measure(pieces, [(n, n) for n in places], haystack)
+        plots = []
+        for n, (target, _) in enumerate(self.placed):
+            own = target.group.needle
             assert own
             text = written.get(target.section, target.section).text[target.passage]
             needle = own.model_copy(update={"text": text, "answers": answers.get(n, own.answers)})
             _check(target, needle, pieces[places[n]], planted.text)
-            plot = shape.plot(Draw(case.id, 0), needle=needle)
-            questions.append(planted.question(case.id, plot, shape, n))
-        return Document(
-            planted.text,
-            tuple(questions),
-            haystack.chat_of(planted.pieces),
-            pieces=planted.pieces,
-            is_shared=len(questions) > 1,
-            files=as_files(sections),
-        )
+            plots.append(target.group.shape.plot(Draw(self.cases[n].id, 0), needle=needle))
+        document = planted.document([case.id for case in self.cases], plots, lead.shape)
+        return dataclasses.replace(document, files=as_files(sections))
 
     def _with_fresh_values(self) -> tuple[dict[Section, Section], dict[int, tuple[str, ...]]]:
         """What is shown in place of a section, and the new answers by the case's number."""

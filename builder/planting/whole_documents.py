@@ -46,8 +46,7 @@ def whole_document(group: Group, n: int, cell: str, case_id: str) -> Document:
         verify([plot], planted.text, group.shape.solve)
     except Unsound as why:
         raise UserError(f"The document {entry.name} is unsound: {why}. Change its entry.") from None
-    question = planted.question(case_id, plot, group.shape, 0)
-    return Document(planted.text, (question,), pieces=planted.pieces)
+    return planted.document([case_id], [plot], group.shape)
 
 
 def _laid_out(entry: DocumentEntry, rank: int, rng: Random) -> tuple[str, list[str]]:
@@ -90,10 +89,5 @@ class GeneratedDocument(Struct, frozen=True, gc=False):
         draft = fitted(lambda length: write(seed, length, wanted, **settings), self.length)
         planted = measure(draft.pieces, draft.spans)
         verify(draft.plots, planted.text, shape.solve)
-        questions = tuple(
-            planted.question(case.id, plot, shape, n)
-            for n, (case, plot) in enumerate(zip(self.cases, draft.plots, strict=True))
-        )
-        is_shared = len(self.cases) > 1
-        document = Document(planted.text, questions, pieces=draft.pieces, is_shared=is_shared)
+        document = planted.document([case.id for case in self.cases], draft.plots, shape)
         return document, length_error(planted.tokens, self.length)

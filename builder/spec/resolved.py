@@ -146,7 +146,7 @@ class Spec(TaskFields):
     def haystack_label(self, group: Group) -> str:
         if group.shape.write:
             return "no haystack"
-        is_replaced = (self.corpus or self.in_a_service) and not HAYSTACKS[group.haystack].is_chat
+        is_replaced = (self.corpus or self.in_a_service) and not HAYSTACKS[group.haystack].chat
         return "corpus" if is_replaced else group.haystack
 
     @property
