@@ -236,20 +236,23 @@ def test_code_moves_as_whole_definitions_and_an_agent_gets_them_as_a_tree():
         if isinstance(node, ast.FunctionDef)
     }
 
+    given = []
+
     def agent(prompt):
         files = {path.name: path.read_text() for path in (prompt.folder / "files").iterdir()}
         assert set(files) == {title.split(" > ")[0] for title, _ in shown(prompt.document)}
-        for text in files.values():
-            for node in ast.walk(ast.parse(text)):
-                if isinstance(node, ast.FunctionDef):
-                    assert ast.get_source_segment(text, node) in functions
-                    assert ast.get_source_segment(text, node) in prompt.document
+        given.extend((text, prompt.document) for text in files.values())
         return re.search(r"_ATTEMPTS = (\d+)", files["check.py"])[1]
 
     flags = {"questions": "q.csv", "corpus": package, "lengths": "1k,4k", "samples": 1}
-    # Python 3.11's `ast.parse` can fail when two threads call it at once.
-    solver = needlework.run(None, agent, concurrency=1, **flags, **QUIET).solvers[0]
+    solver = needlework.run(None, agent, **flags, **QUIET).solvers[0]
     assert (solver.n_passed, solver.n_total) == (10, 10)
+    # Not in the agent: Python 3.11's `ast.parse` can fail while the builder's thread calls it too.
+    for text, document in given:
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.FunctionDef):
+                assert ast.get_source_segment(text, node) in functions
+                assert ast.get_source_segment(text, node) in document
 
 
 def test_a_function_that_is_longer_than_the_document_is_refused_and_never_cut():
