@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import re
 import tempfile
 from abc import ABC, abstractmethod
@@ -117,20 +118,23 @@ class Agent(Solver, ABC):
         }
         shown = {name: env[name] if _SHOWN_VARIABLE.fullmatch(name) else "..." for name in env}
         described = {"version": settings.version, "env": shown or None}
-        settings_hashed = [settings.version, *([env] if env else [])]
-        self._files = {path.name: path for path in code.files}
+        hashed = [settings.version, *([env] if env else [])]
+        self._files = _by_name(code.files, code.folder)
+        hashes = {name: _hash_of(path) for name, path in self._files.items()}
+        # Only files of its own can show, in another place, that it is the same agent.
+        may_move = any(path.resolve().is_relative_to(code.folder) for path in code.files)
         info = SolverInfo(
             name=redacted(code.source if settings.name == settings.source else settings.name),
             kind="agent",
-            setup=digest([code.identity, *settings_hashed]),
-            portable_setup=digest([code.portable_identity, *settings_hashed]),
-            folder=str(code.folder),
+            setup=digest([code.identity, *hashed]),
+            portable_setup=digest([code.portable_identity, hashes, *hashed]) if may_move else None,
+            folder=str(code.folder) if may_move else None,
             source=redacted(code.source),
             settings={name: value for name, value in described.items() if value is not None},
             repeats=settings.repeats,
             window=settings.window,
             price=settings.price,
-            code={name: _hash_of(path) for name, path in self._files.items()},
+            code=hashes,
         )
         traits = Traits(
             concurrency=settings.concurrency,
@@ -287,6 +291,13 @@ def _keys_in(env: Mapping[str, str]) -> list[str]:
 
 def _band(size: int) -> int:
     return round(math.log(size, 1.25))
+
+
+def _by_name(files: Sequence[Path], folder: Path) -> dict[str, Path]:
+    """Of several with one name, all but the last go by their path from the folder."""
+    last = {path.name: path for path in files}
+    others = (path for path in files if not path.samefile(last[path.name]))
+    return last | {f"./{os.path.relpath(path, folder)}": path for path in others}
 
 
 def _hash_of(path: Path) -> str:

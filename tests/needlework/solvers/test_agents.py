@@ -246,11 +246,12 @@ def test_a_version_says_that_the_code_has_not_changed():
     assert names == ["mine (version=1)", "mine (version=2)"]
 
 
-COUNTED = {"function": "agent.py:f", "command": "sh -c 'printf . >> calls; echo 0'"}
+COUNTED = {"function": "agent.py:f", "command": "sh agent.sh"}
 
 
 def project(name, way):
     write(f"{name}/agent.py", "def f(p):\n    open('calls', 'a').write('.')\n    return '0'")
+    write(f"{name}/agent.sh", "printf . >> calls; echo 0")
     write(f"{name}/c.yaml", json.dumps({"solvers": {"mine": {way: COUNTED[way], "version": 1}}}))
     return Path(name).resolve()
 
@@ -272,6 +273,29 @@ def test_another_copy_of_an_agent_is_asked_for_itself(way, monkeypatch):
         monkeypatch.chdir(folder)
         run((), config="c.yaml", out="../shared")
         assert len(Path("calls").read_text()) == 6
+
+
+@pytest.mark.parametrize("command", ["sh -c 'cat r.txt'", "/bin/sh -c 'cat r.txt'", "cat r.txt"])
+def test_a_run_folder_that_moves_into_another_project_lends_it_no_replies(command, monkeypatch):
+    config = json.dumps({"solvers": {"mine": {"command": command, "version": 1}}})
+    for name in ("first", "second"):
+        write(f"{name}/c.yaml", config)
+        write(f"{name}/r.txt", name)
+    monkeypatch.chdir("first")
+    run((), config="c.yaml")
+    monkeypatch.chdir(Path("run").rename("../second/run").parent)
+    run((), config="c.yaml")
+    assert [row["reply"] for row in rows()] == ["first"] * 6 + ["second"] * 6
+
+
+def test_an_edit_is_seen_in_each_of_two_files_with_one_name():
+    write("a/part.sh", "echo 1")
+    write("b/part.sh", "")
+    config = {"solvers": {"mine": {"command": "sh a/part.sh b/part.sh", "version": 1}}}
+    run((), config=write("c.yaml", json.dumps(config)))
+    write("a/part.sh", "echo 2")
+    run((), config="c.yaml")
+    assert [row["reply"].strip() for row in rows()] == ["1"] * 6 + ["2"] * 6
 
 
 @pytest.mark.parametrize(
