@@ -43,12 +43,8 @@ def outcome_of(line: dict[str, Any], model: ModelInfo, sent: Sent, *, again: boo
 
 def _of_a_refusal(refusal: Refusal, model: ModelInfo, sent: Sent, again: bool) -> Outcome:
     failure = classify(refusal, sent)
-    if failure.kind == "filtered":
-        return Outcome(Reply(finish_reason="content_filter"))
-    reply = Reply(failure="error", reason=failure.reason)
-    if failure.kind not in ("overflow", "too_long"):
-        return Outcome(reply)
-    if lower := Window(model).after_refusal(failure, sent, again=again):
+    may_fit = failure.kind == "overflow"
+    if may_fit and (lower := Window(model).after_refusal(failure, sent, again=again)):
         reason = f"the output limit left it no room, so export again for a lower one ({failure})"
-        return Outcome(replace(reply, reason=reason), lower)
-    return Outcome(replace(reply, failure="too_long"))
+        return Outcome(Reply(failure="error", reason=reason), lower)
+    return Outcome(failure.as_reply())

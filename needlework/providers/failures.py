@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from builder.support.errors import UserError
 from needlework.providers import quirks
+from needlework.records import Reply
 
 Kind = Literal[
     "rate_limited",  # It has to wait its turn.
@@ -78,6 +79,17 @@ class Failure(Exception):
 
     def __str__(self) -> str:
         return self.reason
+
+    @property
+    def is_over_the_window(self) -> bool:
+        return self.kind in ("too_long", "overflow") and not self.limits.output_ceiling
+
+    def as_reply(self) -> Reply:
+        """Once there is no other try."""
+        if self.kind == "filtered":
+            cost = self.cost_usd
+            return Reply(finish_reason="content_filter", cost_usd=cost, list_cost_usd=cost)
+        return Reply(failure="too_long" if self.is_over_the_window else "error", reason=self.reason)
 
     def for_a_retriever(self, what: str) -> Exception:
         """A passing failure costs one search. Any other would meet every later one too."""

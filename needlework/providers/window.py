@@ -134,8 +134,6 @@ class Window:
         self._ceiling = math.inf  # on the output, whatever the prompt
         self._quota = math.inf
         self._shortest_too_long = math.inf
-        # Where refusals have no figures, prompt and limit together lie between these two.
-        self._passes, self._fails = 0, math.inf
         self._starting_ratio = token_ratio(model)
         self._ratio = 0.0  # the most that the server's count has been over ours
 
@@ -147,22 +145,19 @@ class Window:
         if self._quota < math.inf:
             # All that is left would use up a minute's quota with each request.
             rooms.append(min(self._left_of(self._quota, size), self._quota / 4))
-        if size < self._fails <= (size + wanted) * _SLACK:
-            rooms.append(max(self._passes - size, (self._fails - size) / _STEP))
         return int(max(min(rooms), min(wanted, LEAST_OUTPUT_LIMIT)))
 
     def after_refusal(self, failure: Failure, sent: Sent, *, again: bool) -> int | None:
         """A lower output limit that may pass, or None if the prompt alone is too long."""
         limits = failure.limits
         if limits.prompt and limits.window:
-            self._count(sent.prompt, limits.prompt)
+            self.learn(sent.prompt, limits.prompt)
         self._ceiling = min(self._ceiling, limits.output_ceiling or math.inf)
         self._quota = min(self._quota, limits.quota or math.inf)
         if limits.window and not self._for_input_alone:
             self._window = limits.window
 
-        about_the_window = failure.kind == "overflow" and not limits.output_ceiling
-        if failure.kind == "too_long" or (about_the_window and self._for_input_alone):
+        if failure.kind == "too_long" or (failure.is_over_the_window and self._for_input_alone):
             return None
         if limits.window and limits.window <= (limits.prompt or sent.fewest_in_any_tokenizer):
             return None
@@ -178,16 +173,8 @@ class Window:
             return LEAST_OUTPUT_LIMIT
         return max(min(lower, sent.output_limit // _STEP), LEAST_OUTPUT_LIMIT)
 
-    def after_reply(self, sent: Sent, read: int | None, refused_limit: int | None) -> None:
-        """`refused_limit` is the last with which this prompt was refused, if any."""
-        if read:
-            self._count(sent.prompt, read)
-        self._passes = max(self._passes, sent.prompt + sent.output_limit)
-        has_figures = self._window or min(self._ceiling, self._quota) < math.inf
-        if refused_limit and not has_figures:
-            self._fails = min(self._fails, sent.prompt + refused_limit)
-
-    def _count(self, ours: int, theirs: int) -> None:
+    def learn(self, ours: int, theirs: int) -> None:
+        """From two counts of one prompt."""
         if ours > MIN_TOKENS_FOR_A_RATIO:
             self._ratio = max(self._ratio, theirs / ours)
 

@@ -199,9 +199,7 @@ class HostedEmbedder(Embedder):
         except Failure as failure:
             if failure.kind not in _MAY_BE_TOO_MANY or len(texts) == 1:
                 raise failure.for_a_retriever(f"{self.name} cannot embed") from None
-            # Its words often name the most that it takes.
-            named = [int(n) for n in re.findall(r"(?<= )\d{1,2}\b", failure.reason)]
-            self._batch = max((n for n in named if 0 < n < len(texts)), default=len(texts) // 2)
+        self._batch = len(texts) // 2
         return self._encode(texts[: self._batch], run, query)
 
     def _read(self, texts: list[str], response: Response) -> Receipt[list[Any]]:

@@ -103,7 +103,7 @@ class Code:
     portable_identity: object  # without
     folder: Path
     files: Sequence[Path]  # A user's `version` is believed for as long as these stay the same.
-    is_a_memory: bool
+    is_a_memory: bool = False
     keys: Sequence[str] = ()  # to take out of its replies and errors
     secrets: Sequence[str] = ()  # to take out of its errors alone
 
@@ -136,12 +136,8 @@ class Agent(Solver, ABC):
             price=settings.price,
             code=hashes,
         )
-        traits = Traits(
-            concurrency=settings.concurrency,
-            changes_unseen=settings.version is None,
-            users_code=True,
-            has_a_memory=code.is_a_memory,
-        )
+        changes_unseen = settings.version is None
+        traits = Traits(settings.concurrency, changes_unseen=changes_unseen, users_code=True)
         super().__init__(info, traits)
         self._costs = _Costs()
         self._capped = self._warned = self._was_stopped = False

@@ -34,7 +34,6 @@ class Traits:
     changes_unseen: bool = False  # Once its run is finished, the same command asks it afresh.
     users_code: bool = False  # It could come upon the answers in the run folder.
     takes_prefill: bool = False
-    has_a_memory: bool = False  # It is told a conversation itself, with no strategy in front.
 
 
 class Solver:

@@ -81,7 +81,6 @@ class Command(Agent):
             portable_identity=words,
             folder=folder,
             files=[*files.values()],
-            is_a_memory=isinstance(self, MemoryAgent),
             keys=secrets_in_command(solution.cmd),
             secrets=[value for value in values if len(value) >= SHORTEST_SECRET],
         )

@@ -27,7 +27,10 @@ from needlework.solvers.base import Kind, Solver, Traits
 from needlework.solvers.wrappers import ANY_PROMPT
 
 _FAILURES_IN_A_ROW = 5
-_ABOUT_ONE_REQUEST = ("rejected", "over_quota", "overflow", "limit_name", "context_full")
+# These leave the model's other requests alone.
+_ABOUT_ONE_REQUEST = (
+    "rejected over_quota overflow too_long filtered limit_name context_full".split()
+)
 
 
 @dataclass
@@ -37,7 +40,7 @@ class _Question:
     prompt: Prompt
     highest_limit: int
     sent_limit: int = 0  # the output limit of the last try
-    refused_limit: int | None = None
+    lowered: bool = False  # after a refusal
     renamed: bool = False
 
 
@@ -124,7 +127,7 @@ class Model(Solver):
             receipt = self._client.send(run, tokens, next_try, adapt)
             reply = replace(receipt.result, prompt_hash=receipt.request_hash)
         except Failure as failure:
-            reply = _about_the_request(failure) or self._about_the_model(failure, answers_before)
+            reply = self._failed(failure, answers_before)
             reply = replace(reply, prompt_hash=failure.request_hash)
         reply = replace(reply, sent_tokens=prompt.size)
         if self._client.stopped and reply.failure:
@@ -149,7 +152,7 @@ class Model(Solver):
                 raise Failure("transient", reply.reason, cost_usd=reply.cost_usd)
             with self._lock:
                 self._n_answers, self._failures_in_a_row = self._n_answers + 1, 0
-            self._window.after_reply(sent, reply.prompt_tokens, question.refused_limit)
+            self._window.learn(prompt.size, reply.prompt_tokens or 0)
             contents = [message["content"] for message in prompt.messages]
             text = redaction.without_echoes(self._secrets, reply.text, contents)
             if reply.finish_reason == "length" and sent.output_limit < limit:
@@ -174,14 +177,16 @@ class Model(Solver):
             return self._arguments.rename_limit(failure.reason)
         if failure.kind not in ("overflow", "over_quota", "too_long"):
             return False
-        sent, again = Sent(question.prompt.size, question.sent_limit), question.refused_limit
-        lower = self._window.after_refusal(failure, sent, again=again is not None)
-        question.highest_limit, question.refused_limit = lower or 0, question.sent_limit
+        sent = Sent(question.prompt.size, question.sent_limit)
+        lower = self._window.after_refusal(failure, sent, again=question.lowered)
+        question.highest_limit, question.lowered = lower or 0, True
         return lower is not None
 
-    def _about_the_model(self, failure: Failure, answers_before: int) -> Reply:
+    def _failed(self, failure: Failure, answers_before: int) -> Reply:
         """Gives up on the model if that is called for. The first failure that does so is told."""
         name, reason, kind = self._model.name, failure.reason, failure.kind
+        if kind in _ABOUT_ONE_REQUEST:
+            return failure.as_reply()
         with self._lock:
             if self._client.stopped:
                 return STOPPED
@@ -195,19 +200,6 @@ class Model(Solver):
                 self._client.stopped = True
                 log.error(f"{name} is stopped: {reason}")
         return Reply(failure="error", reason=reason)
-
-
-def _about_the_request(failure: Failure) -> Reply | None:
-    """The reply for a failure that leaves the model's other requests alone."""
-    is_the_window = failure.kind == "overflow" and not failure.limits.output_ceiling
-    if failure.kind == "too_long" or is_the_window:
-        return Reply(failure="too_long", reason=failure.reason)
-    if failure.kind == "filtered":
-        cost = failure.cost_usd
-        return Reply(finish_reason="content_filter", cost_usd=cost, list_cost_usd=cost)
-    if failure.kind in _ABOUT_ONE_REQUEST:
-        return Reply(failure="error", reason=failure.reason)
-    return None
 
 
 _FIELDS = "api_base api_key_env params price window concurrency timeout system template".split()

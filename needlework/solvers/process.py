@@ -2,11 +2,9 @@
 
 import json
 import os
-import select
 import signal
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -23,7 +21,7 @@ from needlework.solvers.agent import AgentFailed, Answer
 
 SECONDS_TO_END = 2
 _MAX_OUTPUT_BYTES = 100_000_000
-_POLL = 0.05  # seconds
+_SHORTEST_POLL, _LONGEST_POLL = 0.001, 0.05  # seconds
 _ERROR_BYTES_KEPT = 20_000
 _BLOCK = 1 << 16
 _FORM = 'it must print one line {"reply": "..."} for each ask, and all else to standard error'
@@ -70,13 +68,15 @@ class _Process:
             self._stderr.close()
             raise AgentFailed(f"the command could not be started ({error.strerror})") from None
 
-    def check(self, started: float, n_printed: int, detail: str = "") -> None:
-        """That it is within its limits. `detail` says what it would have timed out on."""
+    def pause(self, started: float, n_printed: int, detail: str = "") -> None:
+        """Waits a moment, if it is within its limits. `detail` says what it would time out on."""
         if n_printed + _size(self._stderr) > _MAX_OUTPUT_BYTES:
             raise self.failure("printed more than the limit of 100 MB")
-        if time.monotonic() > started + self._timeout:
+        if (waited := time.monotonic() - started) > self._timeout:
             problem = f"timed out after {self._timeout:g} s{detail}; raise --timeout to allow more"
             raise self.failure(problem, timed_out=True)
+        # It adds to the latency that is measured, so it is a small share of that.
+        time.sleep(min(_SHORTEST_POLL + waited / 100, _LONGEST_POLL))
 
     def failure(self, problem: str, *, timed_out: bool = False) -> AgentFailed:
         """`problem` follows the words "the command". The end of its standard error is kept."""
@@ -102,14 +102,10 @@ def run_group(program: Program, env: Mapping[str, str], streams: Path, run: Cont
         closing(_Process(program, env, stdin=stdin, stdout=stdout)) as process,
         run.cleanup(lambda: end_group(process.popen)),
     ):
-        # `wait` with a timeout polls, which would add to the latency that is measured.
-        waiting = threading.Thread(target=process.popen.wait, daemon=True)
-        waiting.start()
         started = time.monotonic()
-        while waiting.is_alive():
-            process.check(started, _size(stdout))
-            waiting.join(_POLL)
-        if status := process.popen.returncode:
+        while (status := process.popen.poll()) is None:
+            process.pause(started, _size(stdout))
+        if status:
             raise process.failure(f"exited with status {status}")
 
 
@@ -147,18 +143,18 @@ class MemoryProcess(_Process):
         rest, started = memoryview(f"{json.dumps(request)}\n".encode()), time.monotonic()
         try:
             while rest := rest[self._input.write(rest) or 0 :]:
-                self._wait(self._input, select.POLLOUT, started, " without reading its input")
+                self._wait(started, " without reading its input")
                 self._has_printed()  # It may be waiting to print.
         except BrokenPipeError:
             raise self._early_end() from None
 
     def _read(self) -> bytearray:
         """The next line that is not blank."""
-        started, detail = time.monotonic(), " without printing and flushing a reply"
+        started = time.monotonic()
         while not self._has_printed() or b"\n" not in self._unread:
             if self.popen.poll() is not None and self._has_printed():
                 break  # Its last line need not be ended.
-            self._wait(self._output, select.POLLIN, started, detail)
+            self._wait(started, " without printing and flushing a reply")
         line, _, self._unread = self._unread.partition(b"\n")
         return line
 
@@ -175,16 +171,11 @@ class MemoryProcess(_Process):
         if self._has_printed():
             raise self.failure(f"printed a line that was not asked for; {_FORM}")
 
-    def _wait(self, pipe: IO[bytes], event: int, started: float, detail: str) -> None:
+    def _wait(self, started: float, detail: str) -> None:
         """For a moment at most, since it may have ended and left the pipe to a child."""
         if self.popen.poll() is not None and not self._has_printed():
             raise self._early_end()
-        self.check(started, len(self._unread), detail)
-        poller = select.poll()
-        poller.register(pipe, event)
-        ready = poller.poll(1000 * _POLL)
-        if ready and not ready[0][1] & event:  # A closed pipe is reported at once, again and again.
-            time.sleep(_POLL)
+        self.pause(started, len(self._unread), detail)
 
     def _early_end(self) -> AgentFailed:
         try:

@@ -8,6 +8,7 @@ from needlework.settings import RetrieverSettings, SolverSettings, named_in_erro
 from needlework.solvers import baselines, command, function, model
 from needlework.solvers.base import Kind, Solver
 from needlework.solvers.memory import Memory, MemoryAlone
+from needlework.solvers.memory_agent import MemoryAgent
 from needlework.solvers.memory_strategies import Strategy, strategy_named
 from needlework.solvers.retrieval import Retrieval, RetrieverAlone
 from needlework.solvers.wrappers import WRAPPERS, ClosedBook, OwnPrompt, WholeText
@@ -113,7 +114,7 @@ def _alone(settings: SolverSettings, retrievers: Retrievers) -> list[Solver]:
 
 
 def _remembering(settings: SolverSettings, answering: Solver, plain: Solver) -> list[Solver]:
-    if answering.traits.has_a_memory:
+    if isinstance(plain, MemoryAgent):
         if "memory" in settings.own_fields:
             raise UserError("memory means nothing to what is a memory itself. Take it out.")
         return []

@@ -11,7 +11,6 @@ from functools import partial
 from typing import TypeVar
 
 from builder.support.errors import UserError, log
-from builder.support.hashes import digest
 from needlework.context import Context, Failed, timed
 from needlework.prompt import Material, Prompt
 from needlework.providers.pricing import Spend
@@ -78,39 +77,18 @@ class Retrieval(Wrapper):
         return SourcedReply.of(reply, found)
 
 
-class RetrieverAlone(Solver):
+class RetrieverAlone(Retrieval):
     """Scored on finding the needle; or on its answer, if it is a whole pipeline that gives one."""
 
-    retriever: Retriever
-
     def __init__(self, retriever: Retriever, repeats: int) -> None:
-        kind = "pipeline" if retriever.index.answers else "retrieval"
-        info = SolverInfo(
-            name=retriever.name,
-            kind=kind,
-            setup=digest([kind, retriever.setup]),
-            settings=retriever.settings,
-            repeats=repeats,
-            answers=retriever.index.answers,
-            retriever=retriever.name,
-            top_k=retriever.top_k,
-        )
-        traits = Traits(
-            may_cost=bool(retriever.paid_reranker),
-            instant=True,
-            always_asked=retriever.is_users_code,
-            users_code=retriever.is_users_code,
-        )
-        super().__init__(info, traits)
-        self.retriever = retriever
+        answers = retriever.index.answers
+        kind = "pipeline" if answers else "retrieval"
+        nobody = SolverInfo("", kind, setup=kind, repeats=repeats, answers=answers)
+        super().__init__(Solver(nobody, Traits(may_cost=False, instant=True)), retriever)
+        self.rename(retriever.name)
 
-    def estimate(self, material: Material, question: str, n: int, reply_tokens: int) -> Spend:
-        return self.retriever.query_cost(material.prompt(question)) * n
-
-    def prepare(self, stored: Sequence[Reply], *, capped: bool) -> None:
-        self.retriever.check(capped=capped)
-
-    def _answer(self, prompt: Prompt, run: Context) -> Reply:
+    def _ask(self, material: Material, question: str, run: Context) -> Reply:
+        prompt = material.prompt(question)
         found, index = _retrieved(self.retriever, prompt, run), self.retriever.index
         if not (isinstance(index, OwnIndex) and index.answers):
             # What hosted embeddings cost depends on the cache, so it is no ground for a comparison.

@@ -10,7 +10,7 @@ DENSE = {"retrievers": "dense:openai/embedder", "chunk_size": 32, "lengths": "4k
     ("most", "status", "said", "refusals"),
     [
         (32, 413, "batch size 64 > maximum allowed batch size 32", 1),
-        (10, 400, "batch size is invalid, it should not be larger than 10.", 1),
+        (10, 400, "batch size is invalid, it should not be larger than 10.", 3),
         (10, 422, "Too many.", 3),
     ],
 )
