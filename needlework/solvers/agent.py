@@ -185,7 +185,10 @@ class Agent(Solver, ABC):
             if self._must_stop(prompt):  # It waited for the calls that showed this.
                 return Receipt(Reply(failure="skipped", reason="the agent was stopped"), 0.0)
             reply = self._reply(prompt, call)
-            cost = self._costs.expected(size) if reply.cost_usd is None else reply.cost_usd
+            if (cost := reply.cost_usd) is None:  # The cap still counts what is known of it.
+                price = self.info.price
+                reading = cost_at(price, reply.prompt_tokens or 0, 0) if price else 0.0
+                cost = max(self._costs.expected(size), reading)
             if not reply.failure or reply.cost_usd is not None:
                 self._costs.add(size, cost)
             return Receipt(reply, cost)
@@ -249,7 +252,8 @@ class Agent(Solver, ABC):
         return replace(self.billed(answer), text=text, latency_s=latency)
 
     def _cost(self, answer: Answer) -> float | None:
-        if self.info.price and answer.prompt_tokens:
+        has_uncounted_output = answer.text and answer.completion_tokens is None
+        if self.info.price and answer.prompt_tokens and not has_uncounted_output:
             return cost_at(self.info.price, answer.prompt_tokens, answer.completion_tokens or 0)
         return answer.cost_usd
 

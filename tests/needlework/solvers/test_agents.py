@@ -212,6 +212,15 @@ def test_an_unreported_cost_is_unknown_and_a_cap_says_that_it_cannot_hold(caplog
     assert caplog.text.count("reports no cost") == 1
 
 
+def test_output_that_is_not_counted_is_not_priced_at_nothing():
+    def reader(cost):
+        return lambda prompt: Answer("0", cost_usd=cost, prompt_tokens=1_000_000)
+
+    solvers, prices = {"stated": reader(3), "silent": reader(None)}, (1, 50)
+    run(solvers, prices=dict.fromkeys(solvers, prices), max_cost=100, **ONE)
+    assert {(row.get("cost_usd"), row["charged_usd"]) for row in rows()} == {(3, 3), (None, 1)}
+
+
 def test_a_usage_file_that_cannot_be_read_is_no_free_reply():
     script = "import json, os\nout = json.loads(os.environ['TRAP_MANIFEST'])['outputs_dir']\n"
     write("solve.py", script + "open(out + '/usage.json', 'w').write('{\"cost\": 3}')")
