@@ -33,18 +33,16 @@ def outcome_of(line: dict[str, Any], model: ModelInfo, sent: Sent, *, again: boo
     if not isinstance(body, dict):
         return Outcome(_NO_COMPLETION)
     error = line.get("error") or body.get("error")
-    if error or status != 200:
-        said = redaction.redacted(json.dumps(error or body, ensure_ascii=False))
-        refusal = Refusal(status if isinstance(status, int) and status != 200 else 500, said)
-        return _of_a_refusal(refusal, model, sent, again)
-    reply = read_response(body, Pricing(model, BATCH), sent)
-    return Outcome(replace(reply, expected_tokens=round(sent.prompt * token_ratio(model))))
+    read = round(sent.prompt * token_ratio(model))
+    if status == 200 and not error:
+        reply = read_response(body, Pricing(model, BATCH), sent)
+        return Outcome(replace(reply, expected_tokens=read))
 
-
-def _of_a_refusal(refusal: Refusal, model: ModelInfo, sent: Sent, again: bool) -> Outcome:
+    said = redaction.redacted(json.dumps(error or body, ensure_ascii=False))
+    refusal = Refusal(status if isinstance(status, int) and status != 200 else 500, said)
     failure = classify(refusal, sent)
     may_fit = failure.kind == "overflow"
-    if may_fit and (lower := Window(model).after_refusal(failure, sent, again=again)):
+    if may_fit and (lower := Window(model).after_refusal(failure, sent, read, again=again)):
         reason = f"the output limit left it no room, so export again for a lower one ({failure})"
         return Outcome(Reply(failure="error", reason=reason), lower)
     return Outcome(failure.as_reply())

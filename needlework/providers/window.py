@@ -134,24 +134,20 @@ class Window:
         self._ceiling = math.inf  # on the output, whatever the prompt
         self._quota = math.inf
         self._shortest_too_long = math.inf
-        self._starting_ratio = token_ratio(model)
-        self._ratio = 0.0  # the most that the server's count has been over ours
 
-    def fitted(self, size: int, wanted: int) -> int:
-        """The output limit for a prompt of this size."""
+    def fitted(self, read: int, wanted: int) -> int:
+        """The output limit for a prompt that the model is expected to count as `read` tokens."""
         rooms = [wanted, self._ceiling]
         if self._window:
-            rooms.append(self._left_of(self._window, size))
+            rooms.append(_left_of(self._window, read))
         if self._quota < math.inf:
             # All that is left would use up a minute's quota with each request.
-            rooms.append(min(self._left_of(self._quota, size), self._quota / 4))
+            rooms.append(min(_left_of(self._quota, read), self._quota / 4))
         return int(max(min(rooms), min(wanted, LEAST_OUTPUT_LIMIT)))
 
-    def after_refusal(self, failure: Failure, sent: Sent, *, again: bool) -> int | None:
+    def after_refusal(self, failure: Failure, sent: Sent, read: int, *, again: bool) -> int | None:
         """A lower output limit that may pass, or None if the prompt alone is too long."""
         limits = failure.limits
-        if limits.prompt and limits.window:
-            self.learn(sent.prompt, limits.prompt)
         self._ceiling = min(self._ceiling, limits.output_ceiling or math.inf)
         self._quota = min(self._quota, limits.quota or math.inf)
         if limits.window and not self._for_input_alone:
@@ -161,7 +157,7 @@ class Window:
             return None
         if limits.window and limits.window <= (limits.prompt or sent.fewest_in_any_tokenizer):
             return None
-        lower = self.fitted(sent.prompt, sent.output_limit)
+        lower = self.fitted(limits.prompt or read, sent.output_limit)
         if limits.prompt and limits.window:
             lower = min(limits.window - limits.prompt, lower)
         if lower < sent.output_limit and not again:
@@ -173,12 +169,7 @@ class Window:
             return LEAST_OUTPUT_LIMIT
         return max(min(lower, sent.output_limit // _STEP), LEAST_OUTPUT_LIMIT)
 
-    def learn(self, ours: int, theirs: int) -> None:
-        """From two counts of one prompt."""
-        if ours > MIN_TOKENS_FOR_A_RATIO:
-            self._ratio = max(self._ratio, theirs / ours)
 
-    def _left_of(self, whole: float, size: int) -> float:
-        """Errs low, since counts differ by text. Near the window, a refusal will tell."""
-        read = size * (self._ratio or self._starting_ratio)
-        return max(whole - 1.2 * read - 32, (whole - read) / 2, min(whole / 32, 1_024))
+def _left_of(whole: float, read: int) -> float:
+    """Errs low, since counts differ by text. Near the window, a refusal will tell."""
+    return max(whole - 1.2 * read - 32, (whole - read) / 2, min(whole / 32, 1_024))

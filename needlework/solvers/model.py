@@ -112,7 +112,7 @@ class Model(Solver):
 
     def batch_body(self, material: Material, question: str) -> dict[str, Any]:
         prompt = material.prompt(question)
-        limit = self._window.fitted(prompt.size, self._arguments.output_limit)
+        limit = self._window.fitted(self._counts.expected(prompt), self._arguments.output_limit)
         return redaction.without_secrets(self._arguments.for_a_batch(prompt, limit))
 
     def _answer(self, prompt: Prompt, run: Context) -> Reply:
@@ -136,8 +136,8 @@ class Model(Solver):
 
     def _call(self, question: _Question, post: Post) -> Call[Reply]:
         prompt, reserver = question.prompt, self._reserver
-        limit = self._window.fitted(prompt.size, question.highest_limit)
         tokens = self._counts.expected(prompt)
+        limit = self._window.fitted(tokens, question.highest_limit)
 
         def send(output_limit: int) -> Receipt[Reply]:
             question.sent_limit = output_limit
@@ -152,7 +152,6 @@ class Model(Solver):
                 raise Failure("transient", reply.reason, cost_usd=reply.cost_usd)
             with self._lock:
                 self._n_answers, self._failures_in_a_row = self._n_answers + 1, 0
-            self._window.learn(prompt.size, reply.prompt_tokens or 0)
             contents = [message["content"] for message in prompt.messages]
             text = redaction.without_echoes(self._secrets, reply.text, contents)
             if reply.finish_reason == "length" and sent.output_limit < limit:
@@ -178,7 +177,8 @@ class Model(Solver):
         if failure.kind not in ("overflow", "over_quota", "too_long"):
             return False
         sent = Sent(question.prompt.size, question.sent_limit)
-        lower = self._window.after_refusal(failure, sent, again=question.lowered)
+        read = self._counts.expected(question.prompt)
+        lower = self._window.after_refusal(failure, sent, read, again=question.lowered)
         question.highest_limit, question.lowered = lower or 0, True
         return lower is not None
 
