@@ -283,7 +283,7 @@ def test_agents_with_prices_take_their_turns_by_them_until_they_report_nothing()
     def agent(name, n_tokens):
         def answer(prompt):
             calls[name] += 1
-            return needlework.Answer(keyword(prompt), prompt_tokens=n_tokens)
+            return needlework.Answer(keyword(prompt), prompt_tokens=n_tokens, completion_tokens=1)
 
         return answer
 
