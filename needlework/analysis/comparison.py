@@ -84,12 +84,12 @@ def compare_runs(before: Results, after: Results, max_drop: float | None = None)
         return list(map(_regressed, _tested(gated, max_drop, lean)))
 
     command, n_uncertain = None, uncertain.n_uncertain(chain(*pairs))
-    if n_uncertain and regressed(1) != regressed(-1):
+    could_turn = n_uncertain and regressed(1) != regressed(-1)
+    if could_turn and before.folders and after.folders:  # --judge takes only our own runs.
         folders = dict.fromkeys(map(str, [*before.folders, *after.folders]))
         limit = [] if max_drop is None else ["--max-drop", f"{max_drop:g}"]
-        runs = folders if before.folders and after.folders else ["BEFORE", "AFTER"]
-        command = shlex.join(["needlework", "compare", *runs, *limit, "--judge", "MODEL"])
-    doubt = uncertain.sentence(n_uncertain, command, could_turn=True) if command else ""
+        command = shlex.join(["needlework", "compare", *folders, *limit, "--judge", "MODEL"])
+    doubt = uncertain.sentence(n_uncertain, command, could_turn=True) if could_turn else ""
     said = " ".join(alarm.text for alarm in alarms)
     said = said or "No score dropped by more than chance would explain."
     return Comparison(

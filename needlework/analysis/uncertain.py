@@ -51,11 +51,12 @@ def allowed_for(results: Results, choices: list[Choice]) -> tuple[list[Choice], 
     return held, sentence(count, command_to_settle(results), could_turn=worst != best)
 
 
-def sentence(count: int, command: str, *, could_turn: bool) -> str:
+def sentence(count: int, command: str | None, *, could_turn: bool) -> str:
     """For the headline of a result that depends on how so many replies are judged."""
     effect = "could turn this result" if could_turn else "keep this result from being sure"
     replies = several(count, "reply")
-    return f"Not sure: the rules cannot settle {replies}, which {effect}.{_SETTLE}{command}"
+    advice = _SETTLE + command if command else ""
+    return f"Not sure: the rules cannot settle {replies}, which {effect}.{advice}"
 
 
 def without_command(text: str, command: str) -> str:
@@ -76,7 +77,9 @@ def notes_on(results: Results, judges: Sequence[JudgeSummary]) -> Iterator[str]:
         yield f"The verdict on {replies} is uncertain, and counts as the rules guessed."
 
 
-def command_to_settle(results: Results) -> str:
+def command_to_settle(results: Results) -> str | None:
+    if not results.folders:  # --judge cannot take trap's report or Inspect's log.
+        return None
     if results.method != "run":
         command = results.solvers[0].info.command_to_resume()
         if command and "--judge" not in command:  # The search may then need more cases.

@@ -71,3 +71,18 @@ def test_a_judge_is_refused_with_the_reason_and_the_way_round():
     for read in (needlework.load, needlework.compare):
         with pytest.raises(needlework.UserError, match=r"another harness.*needlework score"):
             read(before, after, judge=lambda prompt: "VERDICT: correct")
+
+
+def test_uncertain_verdicts_bring_no_command_that_would_be_refused():
+    def uncertain(folder, score):
+        metrics = {"score": score, "expected": "Porto", "certain": bool(score)}
+        for n in range(30):
+            write(f"{folder}/{n}/solution/stdout", "Porto" if score else "The city on the Douro")
+        cases = [{"case_id": n, "exit_code": 0, "metrics": metrics} for n in range(30)]
+        return write(f"{folder}/report.json", json.dumps({"cases_results": cases}))
+
+    before, after = uncertain("before", 1), uncertain("after", 0)
+    for result in (needlework.load(after, out="page"), needlework.compare(before, after)):
+        assert "the rules cannot settle 30 replies" in result.verdict
+        assert "--judge" not in result.verdict
+        assert result.next_command is None
