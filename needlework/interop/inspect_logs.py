@@ -41,6 +41,7 @@ class ListedTask(Struct, frozen=True):
     pass_rate: float
     subjects: list[str]
     cases: list[ListedCase]
+    decide_by_skill: bool = False
 
 
 def is_a_log(path: Path) -> bool:
@@ -67,7 +68,8 @@ def from_inspect(path: Path) -> Results:
             Result(case, planned.labels, reply, verdict, cluster, repeat, planned.sample, charged)
         )
     solvers = [SolverResults(solver, results)] if samples else []
-    return Results(listing.task, listing.pass_rate, solvers, frozenset(listing.subjects))
+    subjects, by_skill = frozenset(listing.subjects), listing.decide_by_skill
+    return Results(listing.task, listing.pass_rate, solvers, subjects, decide_by_skill=by_skill)
 
 
 def reply_of(output: "ModelOutput", messages: Sequence["ChatMessage"]) -> Reply:

@@ -61,27 +61,23 @@ def _register(name: str) -> None:
 
 
 def _task(named: str, options: dict[str, Any]) -> Task:
+    samples, listed = [], []
     try:
-        return _loaded(named, options)
+        settings = options.get("settings")
+        if isinstance(settings, str | list):  # -T settings=hops=4,decoys=9
+            typed = [settings] if isinstance(settings, str) else list(map(str, settings))
+            options = options | {"settings": pairs(typed, "-T settings")}
+        request = Request("cases", options)
+        ours = request.load_task(named)
+        for line in lines_of(ours, request.options):
+            fields = line.as_json()
+            samples.append(Sample(_messages(fields.pop("input")), **fields))
+            listed.append(line.listed())
     except UserError as error:
         raise PrerequisiteError(escape(f"Error: {error}")) from None
-
-
-def _loaded(named: str, options: dict[str, Any]) -> Task:
-    settings = options.get("settings")
-    if isinstance(settings, str | list):  # -T settings=hops=4,decoys=9
-        typed = [settings] if isinstance(settings, str) else list(map(str, settings))
-        options = options | {"settings": pairs(typed, "-T settings")}
-    request = Request("cases", options)
-    ours, chosen = request.load_task(named), request.options
-    samples, listed = [], []
-    for line in lines_of(ours, chosen):
-        fields = line.as_json()
-        samples.append(Sample(_messages(fields.pop("input")), **fields))
-        listed.append(line.listed())
     tested = sorted(subjects(ours.recipe))
     listing = inspect_logs.ListedTask(
-        inspect_logs.FORMAT, ours.name, ours.pass_rate, tested, listed
+        inspect_logs.FORMAT, ours.name, ours.pass_rate, tested, listed, ours.decide_by_skill
     )
     return Task(
         dataset=MemoryDataset(samples, name=ours.name),

@@ -172,3 +172,10 @@ def test_a_log_that_is_not_ours_or_is_damaged_is_refused(evals):
         path = evals[0][name][0]
         with pytest.raises(UserError, match="damaged"):
             needlework.load(write(path.name, path.read_bytes()[:3000]))
+
+
+def test_a_log_of_skills_is_decided_by_skill_as_a_run_is(evals):
+    logged = needlework.load(evals[0]["skills"][0])
+    ran = needlework.run("skills", lambda prompt: "", no_report=True, **RUNS["skills"][1])
+    assert [each.skill for each in logged.choices] == [each.skill for each in ran.choices]
+    assert len({each.skill for each in logged.choices}) == 4
