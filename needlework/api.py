@@ -1,5 +1,7 @@
 """The public functions. Each takes the command's flags as keywords: see `Options`."""
 
+from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -25,6 +27,7 @@ from needlework.runner.estimates import Estimate
 from needlework.runner.limit import Limit
 from needlework.runner.policy import all_cases
 from needlework.runner.work import everything, plans_for
+from needlework.store.description import SolverRun
 from needlework.store.folder import locked, opened
 
 # One solver, a list of them, or a mapping of names to them. Each is what -m takes, or a function.
@@ -80,9 +83,8 @@ def compare(
     """
     request = Request("compare", options)
     paths, settled = (home_expanded(before), home_expanded(after or before)), request.options
-    for run, solver_runs in compared_solver_runs(*paths) if settled.judge else ():
-        with locked(run) as stored:
-            judge_stored(stored, solver_runs, request)
+    if settled.judge:
+        _judge_runs(compared_solver_runs(*paths), request)
     earlier, later = read_pair(*paths)
     comparison = compare_runs(earlier, later, settled.max_drop)
     if settled.junit:
@@ -97,9 +99,9 @@ def load(*runs: str | Path, out: str | Path | None = None, **options: Any) -> Re
         raise UserError("Name at least one run.")
     request = Request("report", options)
     paths, settled = [home_expanded(each) for each in runs], request.options
-    for run in paths if settled.judge else ():
-        with locked(opened_for_a_judge(run).path) as stored:
-            judge_stored(stored, reported_solver_runs(stored), request)
+    if settled.judge:
+        folders = {each.path.resolve(): each for each in map(opened_for_a_judge, paths)}.values()
+        _judge_runs({each.path: reported_solver_runs(each) for each in folders}, request)
     report = analyse(read_runs(paths, settled.pass_rate), settled.effective)
     return published(report, home_expanded(out) if out else None)
 
@@ -114,10 +116,8 @@ def export_batch(task: str | Path | None = None, model: Solvers = (), **options:
         batches.check_exportable(solver, capped=evaluation.options.max_cost is not None)
     with evaluation.folder() as folder:
         policy = all_cases(folder, evaluation.task, evaluation.solvers)
-        workloads = [*policy.work.values()]
-        return batches.export(
-            workloads, policy.expected(), evaluation.estimator, evaluation.options
-        )
+        workloads, lacking = policy.work.values(), policy.expected()
+        return batches.export(workloads, lacking, evaluation.estimator, evaluation.options)
 
 
 def import_batch(run: str | Path, *outputs: str | Path, **options: Any) -> Report:
@@ -146,5 +146,10 @@ def score(
     results = matched(lines_of(loaded, settled), given, loaded.name)
     with folder_for(loaded, settled.out) as folder:
         stored = [store(folder, loaded, name.strip(), results)]
-        judge_stored(folder, stored, request)
+        judge_stored({folder: stored}, request)
         return reported(folder, stored, settled)
+
+
+def _judge_runs(runs: Mapping[Path, list[SolverRun]], request: Request) -> None:
+    with ExitStack() as locks:
+        judge_stored({locks.enter_context(locked(path)): runs[path] for path in runs}, request)

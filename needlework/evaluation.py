@@ -1,6 +1,6 @@
 """What a command that asks solvers settles first: its task, its solvers and its run folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from needlework.request.remote import GitUrl
 from needlework.retrievers.own import OwnIndex
 from needlework.retrievers.registry import own_index
 from needlework.runner.estimates import Estimator
-from needlework.runner.judge import WithJudge
+from needlework.runner.judge import Judge, WithJudge
 from needlework.runner.policy import Fixed, MakePolicy, run_policy
 from needlework.runner.work import pick_series
 from needlework.settings import named_in_errors
@@ -66,7 +66,7 @@ class Evaluation:
         with self.folder(folder_suffix) as folder:
             policy = make_policy(folder, self.task, self.solvers)
             if self._judge:
-                policy = WithJudge(policy, folder, self._judge)
+                policy = WithJudge(policy, Judge(self._judge, folder))
             return reported(folder, run_policy(policy, self.estimator, self.options), self.options)
 
     @contextmanager
@@ -121,12 +121,16 @@ def _sharing(request: Request, task: Task, solvers: Sequence[Solver]) -> int | N
     return min(max(len({case.cluster for case in task.cases}) // enough, 2), SUGGESTED)
 
 
-def judge_stored(folder: RunFolder, stored: Sequence[SolverRun], request: Request) -> None:
-    """Has the request's judge, if it names one, settle what is uncertain in stored replies."""
-    if judge := _judge(request):
-        judge.info = replace(judge.info, command=request.words(folder.path, (), "report"))
-        policy = WithJudge(Fixed({}), folder, judge, stored)
-        run_policy(policy, Estimator(request.options.reply_tokens), request.options)
+def judge_stored(stored: Mapping[RunFolder, Sequence[SolverRun]], request: Request) -> None:
+    """Has the request's judge, if it names one, settle what is uncertain, all under one cap."""
+    plans = {}
+    for folder, solver_runs in stored.items():
+        if solver := _judge(request):
+            solver.info = replace(solver.info, command=request.words(folder.path, (), "report"))
+            judge = Judge(solver, folder)
+            plans[judge.work] = judge.new_requests(solver_runs)
+    if plans:
+        run_policy(Fixed(plans), Estimator(request.options.reply_tokens), request.options)
 
 
 def plain_solver(request: Request, given: object, folder: Path = Path()) -> Solver | None:

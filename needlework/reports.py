@@ -39,17 +39,13 @@ def published(result: _Result, folder: Path | None, on_the_page: Report | None =
     """Shows its notes, and writes its page if there is a folder for that."""
     for note in result.notes:
         log.warning(note)
-    page = _written(on_the_page or result, folder) if folder else None
-    return replace(result, page=page, notebook=for_a_notebook)
-
-
-def _written(result: Report | Comparison, folder: Path) -> Path | None:
+    page = None
     try:
-        if isinstance(result, Report):
-            write_page(result, path := folder / PAGE)
-        else:
-            write_comparison_page(result, path := folder / _COMPARISON_PAGE)
+        if folder and isinstance(result, Report):
+            write_page(on_the_page or result, page := folder / PAGE)
+        elif folder and isinstance(result, Comparison):
+            write_comparison_page(result, page := folder / _COMPARISON_PAGE)
     except OSError as error:  # The replies are safe, and the result can still be shown.
         log.warning(f"Cannot write the report's page in {folder}: {error.strerror}.")
-        return None
-    return path
+        page = None
+    return replace(result, page=page, notebook=for_a_notebook)

@@ -35,13 +35,11 @@ def solve(request: Request, name: str | None) -> Reply:
         )
     solver.prepare([], capped=False)
     left = [{solver: [Pending(Plan((_CASE,), None, lambda: document), [0])]}]
-    replies: list[Reply] = []
     # trap keeps the reply, so this run's own folder is thrown away.
     with tempfile.TemporaryDirectory() as temporary, locked(Path(temporary)) as folder:
-        meter = Meter(Allowance())
-        engine = Engine(meter, {solver: folder}, 1, lambda _, __, reply, ___: replies.append(reply))
+        engine = Engine(Meter(Allowance()), {solver: folder})
         engine.run(lambda busy: left.pop() if left else {}, total=1)
-    reply = replies[0] if replies else INTERRUPTED
+    reply = next(iter(folder.replies.values()), INTERRUPTED)
     if cut := truncation(reply):
         return Reply(failure="truncated", reason=cut)
     return reply

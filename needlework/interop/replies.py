@@ -90,28 +90,19 @@ def matched(
 ) -> list[tuple[CaseInfo, Reply]]:
     """Every case of the task, with its reply."""
     cases = {line.id: line.listed().case for line in lines}
-    spellings = {each.casefold(): each for each in cases} | {each: each for each in cases}
     found: dict[str, Given] = {}
-    unknown, n_repeated = [], 0
-    for each in given:
-        case_id = spellings.get(each.id) or spellings.get(each.id.casefold())
-        if case_id is None:
-            unknown.append(each)
-        elif each.reply and (first := found.setdefault(case_id, each)) is not each:
-            if first.reply != each.reply:
-                raise UserError(
-                    f"{each.place}: the case {each.id} has another reply at {first.place}. Keep "
-                    "one, or score each set of replies under a --name of its own."
-                )
-            n_repeated += 1
-    if unknown:
+    for each in (each for each in given if each.reply):
+        if (first := found.setdefault(each.id, each)).reply != each.reply:
+            raise UserError(
+                f"{each.place}: the case {each.id} has another reply at {first.place}. Keep one, "
+                "or score each set of replies under a --name of its own."
+            )
+    if unknown := [each for each in given if each.id not in cases]:
         raise UserError(
             f"{unknown[0].place}: {task} has no case {unknown[0].id[:60]!r} with these options; "
             f"{len(unknown):,} of the {len(given):,} rows have such an id. Give `score` the very "
             "task and flags that `cases` had, or take those rows out."
         )
-    if n_repeated:
-        log.warning(f"{n_repeated:,} row(s) repeat an earlier one, and are counted once.")
     if missing := [each for each in cases if each not in found]:
         log.warning(
             f"{len(missing):,} of the {len(cases):,} cases have no reply, such as {missing[0]}, "

@@ -44,12 +44,12 @@ def read_pair(before: Path, after: Path) -> tuple[Results, Results]:
     return earlier, later
 
 
-def compared_solver_runs(before: Path, after: Path) -> list[tuple[Path, list[SolverRun]]]:
+def compared_solver_runs(before: Path, after: Path) -> dict[Path, list[SolverRun]]:
     """Those whose replies `read_pair` gives, by run folder."""
     earlier, later = opened_for_a_judge(before), opened_for_a_judge(after)
-    if before.resolve() == after.resolve():
-        return [(later.path, [*earlier_series(later), *latest_series(later)])]
-    return [(earlier.path, reported_solver_runs(earlier)), (later.path, latest_series(later))]
+    if earlier.path.resolve() == later.path.resolve():
+        return {later.path: [*earlier_series(later), *latest_series(later)]}
+    return {earlier.path: reported_solver_runs(earlier), later.path: latest_series(later)}
 
 
 def opened_for_a_judge(path: Path) -> RunFolder:

@@ -3,20 +3,19 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
-from builder.case import Message
 from builder.support.errors import UserError, log
 from builder.support.hashes import digest
 from builder.support.textfiles import read_text
 from needlework.options import Options
-from needlework.prompt import Material, size_of
+from needlework.prompt import Material
 from needlework.providers import quirks
 from needlework.providers.batch_lines import Outcome, outcome_of
 from needlework.providers.caching import has_only_our_mark
@@ -25,10 +24,9 @@ from needlework.providers.failures import Sent
 from needlework.providers.pricing import BATCH, Pricing
 from needlework.providers.reserver import Reserver
 from needlework.providers.window import TokenCounts
-from needlework.records import CaseInfo, Reply, SolverInfo
+from needlework.records import Reply, SolverInfo
 from needlework.runner.estimates import Estimator, consent
-from needlework.runner.queues import Documents
-from needlework.runner.work import Pending, Work, Workload, store_schedules
+from needlework.runner.work import Pending, Work, Workload, build_into, store_schedules
 from needlework.solvers.base import Solver
 from needlework.store.folder import RunFolder
 from needlework.store.prompts import keep_prompt
@@ -43,6 +41,7 @@ MAX_BYTES = 200_000_000
 _URL = "/v1/chat/completions"
 _MISSING = Reply(failure="error", reason="the batch's output has no line for it")
 _AT_LIST_PRICES = "At list prices, which a provider's batch service may lower:"
+_Request: TypeAlias = tuple[Exported, bytes]  # its record, and its line in the file
 
 
 class PendingRequests:
@@ -76,7 +75,7 @@ class PendingRequests:
 
 def check_exportable(solver: Solver, *, capped: bool) -> None:
     name = solver.info.name
-    if solver.batch_body(Material(""), "") is None:
+    if solver.batch_request(Material(""), "") is None:
         raise UserError(
             f"A batch is for a model with no retriever or memory strategy, which {name} is not. "
             "Name one with -m, or use `run`."
@@ -97,99 +96,92 @@ def check_exportable(solver: Solver, *, capped: bool) -> None:
 
 
 def export(
-    workloads: Sequence[Workload], lacking: Work, estimator: Estimator, options: Options
+    workloads: Collection[Workload], lacking: Work, estimator: Estimator, options: Options
 ) -> list[Path]:
     """A batch cannot be stopped halfway, so under a cap each request counts at its most."""
-    folder = workloads[0].folder
+    folder = next(iter(workloads)).folder
     pending = PendingRequests(folder, lacking, resend=options.resend)
     lacking = pending.left_out_of(lacking)
     estimates = [*estimator.estimates(lacking).values()]
     allowance = consent(estimates, options.max_cost, yes=options.yes, assumption=_AT_LIST_PRICES)
     store_schedules(workloads)
     spent = math.fsum(each.spent_usd for each in workloads) + pending.max_cost_usd
-    exporter = _Exporter(folder, allowance.cap_usd - spent)
-    paths = [path for solver, work in lacking.items() for path in exporter.write(solver, work)]
-    if exporter.max_cost_usd:
-        most = dollars(exporter.max_cost_usd)
+    max_cost_usd, paths = 0.0, []
+
+    def under_the_cap(solver: Solver) -> Iterator[_Request]:
+        nonlocal max_cost_usd
+        for record, line in _requests(folder, solver, lacking[solver]):
+            most = record.max_cost_usd
+            if most and max_cost_usd + most > allowance.cap_usd - spent:
+                log.warning(
+                    f"Not all the requests of {solver.info.name} fit under --max-cost, at the most "
+                    "that each can cost. Export again after the import, or lower that most with "
+                    "--param max_tokens=N."
+                )
+                return
+            max_cost_usd += most
+            yield record, line
+
+    for solver in lacking:
+        paths += _write(folder, f"requests-{solver.info.series[:8]}", under_the_cap(solver))
+    if max_cost_usd:
+        most = dollars(max_cost_usd)
         log.info(f"If every reply ran to its output limit, the batch would cost {most}.")
     return paths
 
 
-class _Exporter:
-    def __init__(self, folder: RunFolder, room_usd: float) -> None:
-        self._folder, self._room_usd = folder, room_usd
-        self.max_cost_usd = 0.0
+def _write(folder: RunFolder, stem: str, requests: Iterable[_Request]) -> list[Path]:
+    """A name is never used twice, and a file goes once none of its requests is pending."""
+    earlier = [*folder.path.glob(f"{stem}-[0-9][0-9][0-9].jsonl")]
+    used = {each.file for each in folder.exported.values()} | {path.name for path in earlier}
+    last = max((int(name[-9:-6]) for name in used if name.startswith(stem)), default=0)
+    paths: list[Path] = []
+    count, size = MAX_REQUESTS, 0
+    with ExitStack() as writing:
+        for record, line in requests:
+            if count == MAX_REQUESTS or size + len(line) > MAX_BYTES:
+                writing.close()
+                paths.append(folder.path / f"{stem}-{last + len(paths) + 1:03}.jsonl")
+                file = writing.enter_context(paths[-1].open("wb"))
+                count = size = 0
+            folder.add_exported(replace(record, file=paths[-1].name))
+            file.write(line)
+            count, size = count + 1, size + len(line)
+    needed = {each.file for each in folder.pending_requests()}
+    for path in earlier:
+        if not needed & {path.name, ""}:
+            path.unlink()
+    return paths
 
-    def write(self, solver: Solver, work: Sequence[Pending]) -> list[Path]:
-        """A name is never used twice, and a file goes once none of its requests is pending."""
-        folder, stem = self._folder, f"requests-{solver.info.series[:8]}"
-        earlier = [*folder.path.glob(f"{stem}-[0-9][0-9][0-9].jsonl")]
-        used = {each.file for each in folder.exported.values()} | {path.name for path in earlier}
-        last = max((int(name[-9:-6]) for name in used if name.startswith(stem)), default=0)
-        paths: list[Path] = []
-        count, size = MAX_REQUESTS, 0
-        with ExitStack() as writing:
-            for record, line in self._requests(solver, work):
-                if count == MAX_REQUESTS or size + len(line) > MAX_BYTES:
-                    writing.close()
-                    paths.append(folder.path / f"{stem}-{last + len(paths) + 1:03}.jsonl")
-                    file = writing.enter_context(paths[-1].open("wb"))
-                    count = size = 0
-                folder.add_exported(replace(record, file=paths[-1].name))
-                file.write(line)
-                count, size = count + 1, size + len(line)
-        needed = {each.file for each in folder.pending_requests()}
-        for path in earlier:
-            if not needed & {path.name, ""}:
-                path.unlink()
-        return paths
 
-    def _requests(
-        self, solver: Solver, work: Sequence[Pending]
-    ) -> Iterator[tuple[Exported, bytes]]:
-        folder, info, model = self._folder, solver.info, _model_of(solver.info)
-        counts, reserver = TokenCounts(model), Reserver(Pricing(model, BATCH), 0)
-        for material, case, repeat in _questions(folder, work):
-            prompt = material.prompt(case.question)
+def _requests(folder: RunFolder, solver: Solver, work: Sequence[Pending]) -> Iterator[_Request]:
+    info, model = solver.info, _model_of(solver.info)
+    counts, reserver = TokenCounts(model), Reserver(Pricing(model, BATCH), 0)
+    for plan, numbers, repeat, _ in work:
+        document, cases = build_into(folder, plan)
+        material = Material.of(document)
+        for case in (cases[number] for number in numbers):
+            batched = solver.batch_request(material, case.question)
+            assert batched
+            prompt, body = batched
             if too_long := counts.held_back(prompt, info.window):
                 verdict = verdict_on(too_long, case.expected, info, case.question)
                 folder.add_reply(case, info, repeat, too_long, verdict)
                 continue
-            body = solver.batch_body(material, case.question)
-            assert body
             key = info.key(case.fingerprint, repeat)
             lower = folder.exported[key].lower_limit if key in folder.exported else None
             limit = min(filter(None, (body["max_completion_tokens"], lower)))
-            messages = list(map(_as_read, body["messages"]))
-            size = prompt.size if messages == prompt.messages else size_of(messages)
-            most = reserver.max_cost(prompt, limit)
-            if most and self.max_cost_usd + most > self._room_usd:
-                log.warning(
-                    f"Not all the requests of {info.name} fit under --max-cost, at the most that "
-                    "each can cost. Export again after the import, or lower that most with "
-                    "--param max_tokens=N."
-                )
-                return
-            self.max_cost_usd += most
             record = Exported(
-                *(key, case.fingerprint, repeat, info.series, model.name, size, limit, lower),
+                *(key, case.fingerprint, repeat, info.series, model.name, prompt.size, limit),
+                lower_limit=lower,
                 marked=has_only_our_mark(body),
-                prompt_hash=keep_prompt(folder.path, messages, case.question),
-                max_cost_usd=most,
+                prompt_hash=keep_prompt(folder.path, prompt.messages, case.question),
+                max_cost_usd=reserver.max_cost(prompt, limit),
                 n_replies=len(folder.rows_of(key)),
             )
             body["max_completion_tokens"] = limit
             request = {"custom_id": key, "method": "POST", "url": _URL, "body": body}
             yield record, json.dumps(request).encode() + b"\n"
-
-
-def _questions(
-    folder: RunFolder, pending: Sequence[Pending]
-) -> Iterator[tuple[Material, CaseInfo, int]]:
-    documents = Documents(folder)
-    documents.expect(pending)
-    for each in map(documents.open, pending):
-        yield from ((each.material, case, each.pending.repeat) for _, case in each.waiting)
 
 
 def import_(folder: RunFolder, outputs: Sequence[Path]) -> None:
@@ -272,25 +264,9 @@ def _lines(path: Path, counts: Counter[str]) -> Iterator[dict[str, Any]]:
         raise UserError(
             f"{path} does not exist. Import takes an exported run and its batch's output."
         )
-    not_numbers: list[str] = []
-
-    def unknown(name: str) -> float:
-        not_numbers.append(name)
-        return math.nan
-
     for line in filter(str.strip, read_text(path).split("\n")):
         try:
-            row = json.loads(line, parse_constant=unknown)
+            row = json.loads(line)
             yield row | {"custom_id": str(row["custom_id"])}
         except (ValueError, KeyError, TypeError, RecursionError):
             counts["damaged"] += 1
-    if not_numbers:
-        log.warning(f"{path} has {not_numbers[0]} for a number. Such figures are taken as unknown.")
-
-
-def _as_read(message: Any) -> Message:
-    """A message that is marked for a cache is in parts."""
-    content = message["content"]
-    text = content if isinstance(content, str) else "".join(part["text"] for part in content)
-    fields = {name: message[name] for name in message if name in Message.__annotations__}
-    return cast(Message, fields | {"content": text})

@@ -16,7 +16,7 @@ from needlework.options import Options
 from needlework.runner.estimates import Estimator
 from needlework.runner.policy import Policy
 from needlework.runner.rounds import Cursor, Rounds, log_outcomes, sample_rounds
-from needlework.runner.work import Work, Workload, store_schedules
+from needlework.runner.work import Work, Workload
 from needlework.solvers.base import Solver
 from needlework.store.description import ChoiceSettings, Schedule
 from needlework.store.folder import RunFolder
@@ -90,7 +90,6 @@ class Choose(Policy):
             cursor = self._cursors[solver, row]
             for _ in range(1 + cursor.n_taken // _SINGLE_ROUNDS):
                 plans.setdefault(solver, []).extend(cursor.take())
-        store_schedules([*self.work.values()])
         return {solver: self.work[solver].pending(coming) for solver, coming in plans.items()}
 
     def _next_steps(self) -> list[tuple[Solver, Row]]:

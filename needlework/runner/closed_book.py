@@ -8,7 +8,7 @@ from builder.task import Task
 from needlework.analysis.own_questions import known_questions
 from needlework.analysis.results import solver_results
 from needlework.runner.policy import MakePolicy, Policy, all_cases
-from needlework.runner.work import Work, store_schedules
+from needlework.runner.work import Work
 from needlework.solvers.base import Solver
 from needlework.store.folder import RunFolder
 
@@ -34,17 +34,14 @@ class ClosedBookFirst(Policy):
         return {**searching, **self._controls.expected()}
 
     def next(self, busy: Collection[Solver]) -> Work:
+        if busy:
+            return {}
         if picked := self._controls.next(busy):
             return picked
         if not self._has_begun:
-            if busy:
-                return {}
             self._set_apart()
             self._has_begun = True
-        more = {} if self._is_nothing_left else self._inner.next(busy)
-        if self._controls.work and not busy:  # So they come last in the folder's report.
-            store_schedules([*self.work.values()])
-        return more
+        return {} if self._is_nothing_left else self._inner.next(busy)
 
     def _set_apart(self) -> None:
         known = known_questions(solver_results(self._folder, r) for r in self._controls.solver_runs)

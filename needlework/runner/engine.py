@@ -22,6 +22,7 @@ from msgspec.structs import replace
 from builder.case import Case
 from builder.support.commands import Advance, progress
 from builder.support.errors import log
+from builder.support.hashes import digest
 from needlework.context import Call, Failed, Receipt
 from needlework.prompt import Prompt
 from needlework.records import CaseInfo, Reply
@@ -54,12 +55,13 @@ class Engine:
         self,
         meter: Meter,
         folders: Mapping[Solver, RunFolder],
-        concurrency: int | None,
-        watch: Watcher,
+        concurrency: int | None = None,
+        watch: Watcher | None = None,
     ) -> None:
         self.meter = meter
         self.stopping = threading.Event()
-        self.inbox = _Inbox(self.stopping)
+        self.thread = threading.current_thread()
+        self.inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()  # steps for that thread
         self.statuses: list[str] = []
         self.cleanups: list[Callable[[], None]] = []
         documents = {folder: Documents(folder) for folder in folders.values()}
@@ -70,7 +72,7 @@ class Engine:
         self._may_pick = True
 
     def run(self, pick: Picker, total: int | None) -> None:
-        """Stops early, with every stored reply whole, on an interrupt or a full disk."""
+        """An interrupt or an error stops it early, with every stored reply whole."""
         # Standard output is for results, whatever users' code prints.
         with redirect_stdout(sys.stderr), _signals_as_interrupts():
             try:
@@ -82,10 +84,7 @@ class Engine:
             finally:
                 for cleanup in list(self.cleanups):
                     cleanup()
-        if self._errors and isinstance(error := self._errors[0], CannotStore):
-            path = next(iter(self._queues.values())).documents.folder.path
-            log.error(f"Cannot write to {path}: {error.strerror}. Fix that and run again.")
-        elif self._errors:
+        if self._errors:
             raise self._errors[0]
 
     def _step(self, pick: Picker, advance: Advance) -> bool:
@@ -96,17 +95,22 @@ class Engine:
             has_more = not self.stopping.is_set() and (self._start(advance) or self._build_ahead())
         if not (has_more or self._in_flight):
             return False
-        self.inbox.serve(0 if has_more else _TICK)
+        self._serve(0 if has_more else _TICK)
         return True
+
+    def _serve(self, wait: float) -> None:
+        """Takes every step in the inbox, after waiting up to so many seconds for the first."""
+        with suppress(Empty):
+            self.inbox.get(timeout=wait)()
+            while True:
+                self.inbox.get_nowait()()
 
     def _refill(self, pick: Picker) -> None:
         while self._may_pick and not self._errors:
             picked = pick([solver for solver, queue in self._queues.items() if queue.is_busy])
             self._may_pick = bool(picked)
             for solver, documents in picked.items():
-                if not self._queues[solver].stopped:
-                    self._queues[solver].unopened.extend(documents)
-                    self._queues[solver].documents.expect(documents)
+                self._queues[solver].add(documents)
 
     def _start(self, advance: Advance) -> bool:
         queue = next_queue([*self._queues.values()], self._concurrency, capped=self.meter.capped)
@@ -134,16 +138,16 @@ class Engine:
     ) -> None:
         """One case, from its question to its stored reply."""
         solver, folder, repeat = queue.solver, queue.documents.folder, document.pending.repeat
-        key = solver.info.key(stored.fingerprint, repeat)
-        account = Account(folder, solver.info, stored, repeat, key)
+        account = Account(folder, solver.info, stored, repeat)
         reply, stop, was_cached = None, False, document.is_cached
 
         def finished() -> None:
-            dropped = queue.stop() if stop else 0
+            if stop:
+                queue.stop()
             queue.finish(document, answered=bool(reply and not reply.failure))
             self._may_pick = self._may_pick or not queue.is_busy
-            advance(1 + dropped, self._status())
-            if reply:
+            advance(1, self._status())
+            if reply and self._watch:
                 self._watch(solver, document.pending, reply, was_cached)
 
         try:
@@ -157,7 +161,7 @@ class Engine:
                 if next(document.n_done) == len(document.pending.numbers):
                     document.closing.close()
         finally:
-            self.inbox.post(finished)
+            self.inbox.put(finished)
 
     def _ask(
         self, solver: Solver, document: OpenDocument, case: Case, run: "_Context"
@@ -202,7 +206,7 @@ class Engine:
         log.warning("Interrupted. Replies in flight get a few seconds, and all of them are kept.")
         deadline = time.monotonic() + _WAIT_AFTER_INTERRUPT
         while self._in_flight and time.monotonic() < deadline:
-            self.inbox.serve(_TICK)
+            self._serve(_TICK)
         with self._stopping_on_errors():
             self._refill(pick)  # Cases that are picked and not asked show a search as unfinished.
 
@@ -220,7 +224,14 @@ class _Context:
         return self._engine.meter.pay(call, self._account)
 
     def once(self, prompt: Prompt, ask: Callable[[], Reply]) -> Reply:
-        return self._engine.meter.once(prompt, ask, self._account)
+        account = self._account
+        key = account.solver.key(digest(prompt.messages), account.repeat)
+        if stored := account.folder.side_requests.get(key):
+            return stored
+        reply = ask()
+        if reply.prompt_hash:
+            account.folder.add_side_request(key, account.solver, account.case, reply)
+        return reply
 
     def status(self, text: str) -> AbstractContextManager[None]:
         return _listed(f"{self._account.solver.name}: {text}", self._engine.statuses)
@@ -229,44 +240,22 @@ class _Context:
         return _listed(end, self._engine.cleanups)
 
     def on_main_thread(self, step: Callable[[], _T]) -> _T:
-        return self._engine.inbox.call(step)
-
-
-class _Inbox:
-    """Steps for the thread that made it, taken in the order that they came."""
-
-    def __init__(self, stopping: threading.Event) -> None:
-        self._owner = threading.current_thread()
-        self._stopping = stopping
-        self._steps: SimpleQueue[Callable[[], None]] = SimpleQueue()
-
-    def post(self, step: Callable[[], None]) -> None:
-        self._steps.put(step)
-
-    def call(self, step: Callable[[], _T]) -> _T:
         """Waits for the step's result. Raises `CancelledError` if the run stops first."""
-        if threading.current_thread() is self._owner:
+        if threading.current_thread() is self._engine.thread:
             return step()
         outcome: Future[_T] = Future()
 
         def take() -> None:
             try:
-                if not self._stopping.is_set():
+                if not self.stopping.is_set():
                     outcome.set_result(step())
             except Exception as error:
                 outcome.set_exception(error)
             finally:
                 outcome.cancel()  # This does nothing to one that has its result.
 
-        self.post(take)
+        self._engine.inbox.put(take)
         return outcome.result()
-
-    def serve(self, wait: float) -> None:
-        """Takes every step that there is, after waiting up to so many seconds for the first."""
-        with suppress(Empty):
-            self._steps.get(timeout=wait)()
-            while True:
-                self._steps.get_nowait()()
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from needlework.analysis.search import GRID_CASES, TRAIL, Climb, doublings, rung
 from needlework.runner.estimates import Estimator
 from needlework.runner.policy import Policy
 from needlework.runner.rounds import Cursor, Rounds, log_outcomes, sample_rounds
-from needlework.runner.work import Work, Workload, store_schedules
+from needlework.runner.work import Work, Workload
 from needlework.solvers.base import Solver
 from needlework.store.description import Schedule, SearchSettings
 from needlework.store.folder import RunFolder
@@ -77,7 +77,6 @@ class Limit(Policy):
             if rung := self._climb(solver).next_rung():
                 self._asking[solver] = rung.length
                 picked[solver] = work.pending(self._cursors[solver, rung.length].take())
-                store_schedules([work])
             else:
                 self._finished.add(solver)
         return picked

@@ -3,15 +3,12 @@
 import math
 import secrets
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from builder.support.hashes import digest
 from needlework.context import Call, Failed, Receipt
-from needlework.prompt import Prompt
-from needlework.records import CAPPED, NO_CONSENT, CaseInfo, Reply, SolverInfo
+from needlework.records import CAPPED, NO_CONSENT, CaseInfo, SolverInfo
 from needlework.store.folder import RunFolder
 from needlework.store.prompts import keep_prompt
 from needlework.store.rows import Reservation
@@ -32,17 +29,18 @@ class Allowance:
     unpriced_tokens: float = math.inf
 
 
-@dataclass
 class Account:
     """What one reply has been charged, over all its requests."""
 
-    folder: RunFolder
-    solver: SolverInfo
-    case: CaseInfo
-    repeat: int
-    key: str
-    charged_usd: float = 0.0
-    ticket: str | None = None  # ties the reply's row to its reservations
+    def __init__(self, folder: RunFolder, solver: SolverInfo, case: CaseInfo, repeat: int) -> None:
+        self.folder, self.solver, self.case, self.repeat = folder, solver, case, repeat
+        self.key = solver.key(case.fingerprint, repeat)
+        self.charged_usd = 0.0
+        self.ticket: str | None = None  # ties the reply's row to its reservations
+
+    def reserve(self, usd: float) -> None:
+        self.ticket = self.ticket or secrets.token_hex(8)
+        self.folder.add_reservation(Reservation(self.ticket, self.key, self.charged_usd + usd))
 
 
 class Meter:
@@ -70,7 +68,7 @@ class Meter:
         cost, unpriced_tokens = 0.0, 0
         try:
             if most:
-                self._store_reservation(account, most)
+                account.reserve(most)
             # It is compressed and written while the request is out.
             stored = call.request and self._writer.submit(
                 keep_prompt, account.folder.path, call.request, account.case.question
@@ -80,7 +78,7 @@ class Meter:
             cost = most if receipt.cost_usd is None else receipt.cost_usd
             unpriced_tokens = receipt.unpriced_tokens
             if cost != most:  # The reply's row may be a long way off, behind other requests.
-                self._store_reservation(account, cost)
+                account.reserve(cost)
             return replace(receipt, request_hash=stored.result()) if stored else receipt
         finally:
             account.charged_usd += cost
@@ -89,15 +87,6 @@ class Meter:
                 self.new_usd += cost
                 self._unpriced_tokens += unpriced_tokens
                 self._changed.notify_all()
-
-    def once(self, prompt: Prompt, ask: Callable[[], Reply], account: Account) -> Reply:
-        key = account.solver.key(digest(prompt.messages), account.repeat)
-        if stored := account.folder.side_requests.get(key):
-            return stored
-        reply = ask()
-        if reply.prompt_hash:
-            account.folder.add_side_request(key, account.solver, account.case, reply)
-        return reply
 
     def _reserve(self, call: Call[Any]) -> tuple[int, float, float]:
         """The output limit, the most that the call can cost with it, and what is set aside.
@@ -128,8 +117,3 @@ class Meter:
     def _fits(self, cost: float) -> bool:
         total = self.spent_usd + math.fsum(self._reserved) + cost
         return not cost or total <= self.allowance.cap_usd
-
-    def _store_reservation(self, account: Account, usd: float) -> None:
-        account.ticket = account.ticket or secrets.token_hex(8)
-        total = account.charged_usd + usd
-        account.folder.add_reservation(Reservation(account.ticket, account.key, total))

@@ -4,7 +4,6 @@ import math
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import TypeAlias
 
 from builder.case import Plan
@@ -90,6 +89,12 @@ def run_policy(policy: Policy, estimator: Estimator, options: Options) -> list[S
             solver.prepare(unprepared.pop(solver).stored, capped=options.max_cost is not None)
         return picked
 
+    def pick(busy: Collection[Solver]) -> Work:
+        picked = policy.next(busy)
+        if picked or not busy:
+            store_schedules(policy.work.values())
+        return prepared(exported.left_out_of(picked))
+
     estimates = estimator.estimates(prepared(expected))
     shown = [*estimates.values(), *estimator.indexing(expected)]
     allowance = consent(shown, options.max_cost, yes=options.yes, assumption=policy.assumption)
@@ -100,7 +105,11 @@ def run_policy(policy: Policy, estimator: Estimator, options: Options) -> list[S
     folders = {solver: work.folder for solver, work in policy.work.items()}
     engine = Engine(meter, folders, options.concurrency, EstimateCheck(estimates, estimator).see)
     total = None if policy.assumption else sum(map(n_questions, expected.values()))
-    engine.run(lambda busy: prepared(exported.left_out_of(policy.next(busy))), total)
+    try:
+        engine.run(pick, total)
+        folder.reveal_answers([each.solver for each in policy.solver_runs])
+    except CannotStore as error:
+        log.error(f"Cannot write to {folder.path}: {error.strerror}. Fix that and run again.")
     if meter.refused_for_consent:
         spent = dollars(meter.new_usd)
         if meter.new_usd < allowance.new_usd:
@@ -110,6 +119,4 @@ def run_policy(policy: Policy, estimator: Estimator, options: Options) -> list[S
             f"Stopped after spending {spent}, as no more was agreed to. Every reply is kept. To go "
             f"on, {f'run: {command}' if command else 'add yes=True or max_cost'}"
         )
-    with suppress(CannotStore):  # The engine has said so.
-        folder.reveal_answers([each.solver for each in policy.solver_runs])
     return policy.solver_runs

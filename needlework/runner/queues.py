@@ -11,7 +11,7 @@ from typing import TypeAlias
 from builder.case import Case
 from needlework.prompt import Material
 from needlework.records import CaseInfo
-from needlework.runner.work import Pending, n_questions
+from needlework.runner.work import Pending, build_into
 from needlework.solvers.base import Session, Solver
 from needlework.store.folder import RunFolder
 
@@ -100,14 +100,17 @@ class Queue:
         document.is_cached = document.is_cached or answered
         self.open = [each for each in self.open if each.waiting or each.in_flight]
 
-    def stop(self) -> int:
-        """Drops all that is not yet started, and says how many questions that was."""
-        dropped = n_questions(self.unopened) + sum(len(each.waiting) for each in self.open)
+    def add(self, documents: Sequence[Pending]) -> None:
+        if not self.stopped:
+            self.unopened.extend(documents)
+            self.documents.expect(documents)
+
+    def stop(self) -> None:
+        """Drops all that is not yet started."""
         self.stopped = True
         self.unopened.clear()
         for document in self.open:
             document.waiting.clear()
-        return dropped
 
 
 def next_queue(queues: Sequence[Queue], concurrency: int | None, *, capped: bool) -> Queue | None:
@@ -159,11 +162,8 @@ class Documents:
         return False
 
     def _build(self, pending: Pending) -> None:
-        document = pending.plan.build()
-        cases = []
-        for case, planned in zip(document.cases, pending.plan.cases, strict=True):
-            self.folder.add_case(stored := CaseInfo.of(case, planned.origin))
-            cases.append((case, stored))
+        document, stored = build_into(self.folder, pending.plan)
+        cases = list(zip(document.cases, stored, strict=True))
         self._kept[_name(pending)] = Material.of(document), cases
         self._characters += len(document.text)
 

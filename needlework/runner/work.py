@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -118,7 +118,16 @@ def n_questions(documents: Iterable[Pending]) -> int:
     return sum(len(each.numbers) for each in documents)
 
 
-def store_schedules(workloads: Sequence[Workload]) -> None:
+def build_into(folder: RunFolder, plan: Plan) -> tuple[Document, list[CaseInfo]]:
+    """The document, and its cases as the folder now has them."""
+    document, cases = plan.build(), []
+    for case, planned in zip(document.cases, plan.cases, strict=True):
+        cases.append(CaseInfo.of(case, planned.origin))
+        folder.add_case(cases[-1])
+    return document, cases
+
+
+def store_schedules(workloads: Collection[Workload]) -> None:
     """Stores what the run is to hold, so that a report can tell what is missing."""
     for folder in dict.fromkeys(each.folder for each in workloads):
         add_solver_runs(folder, [each.solver_run for each in workloads if each.folder is folder])
@@ -191,8 +200,7 @@ def _recognise(folder: RunFolder, plan: Plan) -> None:
         return case.origin != planned.origin if case else planned.id in folder.latest_fingerprints
 
     if any(map(in_doubt, plan.cases)):
-        for planned, case in zip(plan.cases, plan.build().cases, strict=True):
-            folder.add_case(CaseInfo.of(case, planned.origin))
+        build_into(folder, plan)
 
 
 def _spread(documents: list[Pending]) -> list[Pending]:

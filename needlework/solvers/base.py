@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
@@ -13,6 +13,8 @@ from needlework.providers.pricing import Spend
 from needlework.records import Reply, Retrieved, SolverInfo
 from needlework.retrievers.retriever import Retriever
 from needlework.settings import SolverSettings
+
+BatchRequest: TypeAlias = tuple[Prompt, dict[str, Any]]  # the prompt as it is sent, and the body
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ class Solver:
         """Raises `UserError` if the run cannot go well. `stored` are its earlier replies."""
         return
 
-    def batch_body(self, material: Material, question: str) -> dict[str, Any] | None:
-        """The request, for a batch that is sent by other means. None if it cannot go that way."""
+    def batch_request(self, material: Material, question: str) -> BatchRequest | None:
+        """For a batch that is sent by other means. None if it cannot go that way."""
         return None
 
     def edited_files(self, earlier: SolverInfo, last_answered: str) -> list[str]:

@@ -79,7 +79,7 @@ class Memory(Wrapper):
         answers = self.inner.estimate(self._with_kept(material, kept), question, n, reply_tokens)
         return sum(summaries, answers)
 
-    def batch_body(self, material: Material, question: str) -> None:
+    def batch_request(self, material: Material, question: str) -> None:
         """A summary waits for the one before it, and a batch's output could not be traced."""
 
     def _summary(self, request: Prompt, run: Context) -> Reply:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -23,7 +22,7 @@ from needlework.providers.responses import read_response
 from needlework.providers.window import TokenCounts, Window
 from needlework.records import CAPPED, Reply, SolverInfo
 from needlework.settings import SolverSettings, named_in_errors
-from needlework.solvers.base import Kind, Solver, Traits
+from needlework.solvers.base import BatchRequest, Kind, Solver, Traits
 from needlework.solvers.wrappers import ANY_PROMPT
 
 _FAILURES_IN_A_ROW = 5
@@ -110,10 +109,10 @@ class Model(Solver):
         later = caching.expected_usage(prompt, self._model, read, written, first=False)
         return self._client.spend(first) + self._client.spend(later) * (n - 1)
 
-    def batch_body(self, material: Material, question: str) -> dict[str, Any]:
+    def batch_request(self, material: Material, question: str) -> BatchRequest:
         prompt = material.prompt(question)
         limit = self._window.fitted(self._counts.expected(prompt), self._arguments.output_limit)
-        return redaction.without_secrets(self._arguments.for_a_batch(prompt, limit))
+        return prompt, redaction.without_secrets(self._arguments.for_a_batch(prompt, limit))
 
     def _answer(self, prompt: Prompt, run: Context) -> Reply:
         """A failure is a reply too. Raises `Failed` if the run or the model is to stop."""

@@ -65,7 +65,7 @@ class Retrieval(Wrapper):
         self.retriever.check(capped=capped)
         self.inner.prepare(stored, capped=capped)
 
-    def batch_body(self, material: Material, question: str) -> None:
+    def batch_request(self, material: Material, question: str) -> None:
         """A batch's output could not be traced to its passages."""
 
     def _ask(self, material: Material, question: str, run: Context) -> Reply:

@@ -16,7 +16,7 @@ from needlework.context import Context
 from needlework.prompt import Material
 from needlework.providers.pricing import Spend
 from needlework.records import Reply, SolverInfo
-from needlework.solvers.base import Session, Solver
+from needlework.solvers.base import BatchRequest, Session, Solver
 
 # Its messages stand for the form of all prompts, so that a new form is a new setup.
 ANY_PROMPT = Material("document").prompt("question")
@@ -64,8 +64,8 @@ class Wrapper(Solver):
     def prepare(self, stored: Sequence[Reply], *, capped: bool) -> None:
         self.inner.prepare(stored, capped=capped)
 
-    def batch_body(self, material: Material, question: str) -> dict[str, Any] | None:
-        return self.inner.batch_body(self.changed(material), question)
+    def batch_request(self, material: Material, question: str) -> BatchRequest | None:
+        return self.inner.batch_request(self.changed(material), question)
 
     def edited_files(self, earlier: SolverInfo, last_answered: str) -> list[str]:
         return self.inner.edited_files(earlier, last_answered)

@@ -1,5 +1,6 @@
 """`--judge`: a solver settles the verdicts that the rules are uncertain of, and no others."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -164,3 +165,15 @@ def test_replies_from_elsewhere_are_judged():
 def test_a_baseline_cannot_judge():
     with pytest.raises(UserError, match="cannot judge"):
         run(judge="baseline/keyword")
+
+
+@pytest.mark.parametrize("read", [needlework.load, needlework.compare])
+def test_one_cap_holds_for_a_judge_over_several_runs(read):
+    def varies(prompt):
+        return f"{IN_OTHER_WORDS} {'Truly. ' * next(count)}"
+
+    count = itertools.count()
+    for out in ("first", "second"):
+        run(varies, out=out)
+    read("first", "second", judge="judge.py:judge", max_cost=1.1)
+    assert 0 < len(asked()) * 0.25 <= 1.1

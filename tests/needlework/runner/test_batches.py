@@ -127,13 +127,12 @@ def test_a_batchs_whole_usage_is_priced():
 
 
 @pytest.mark.parametrize("count", ["prompt_tokens", "completion_tokens"])
-def test_nan_in_a_line_gets_one_line_and_loses_no_reply(caplog, count):
+def test_nan_in_a_line_is_an_unknown_count_and_loses_no_reply(count):
     lines = list(map(answered, export()))
     for line in lines[:2]:
         line["response"]["body"]["usage"] |= dict.fromkeys([count, "total_tokens"], float("nan"))
     [solver] = needlework.import_batch("run", output(lines), no_report=True).solvers
     assert (solver.outcomes, solver.cost_usd) == ({"correct": 6}, None)
-    assert caplog.text.count("output.jsonl has NaN for a number") == 1
 
 
 def test_an_import_waits_for_the_disk_once_and_a_run_for_each_reply(provider, monkeypatch):
@@ -181,6 +180,13 @@ def test_under_a_cap_no_more_is_exported_than_it_covers_at_worst(caplog):
     assert len(export(**options)) == 1
     with pytest.raises(UserError, match="no known price"):
         export("openai/my-model", max_cost=1)
+
+
+def test_the_cap_and_the_window_count_the_prompt_as_it_is_exported():
+    long = {"system": "Be brief. " * 3_000}  # 9,000 tokens, before a document of 1,000
+    assert len(export(prices={MODEL: [10, 0]}, max_cost=0.2, **long)) == 1
+    assert not export(windows={MODEL: 4_000}, resend=True, **long)
+    assert {row["failure"] for row in rows()} == {"too_long"}
 
 
 def test_pending_requests_are_named_and_not_bought_again(provider, caplog):
