@@ -18,7 +18,7 @@ from needlework import Comparison, Report
 from needlework.cli import listings
 from needlework.cli.solve import solve as solve_case
 from needlework.cli.transcript import transcript
-from needlework.interop.cases import lines_of
+from needlework.interop.cases import as_text, lines_of
 from needlework.options import FLAGS, Keywords, refusal
 from needlework.render.console import console
 from needlework.render.terminal import show as show_result
@@ -262,8 +262,8 @@ def import_(
 def cases(task: Task = None, **options: Any) -> None:
     """Print a task's cases as JSON lines."""
     request = Request("cases", options)
-    for line in lines_of(request.load_task(task), request.options):
-        _output().write(json.dumps(line.as_json()) + "\n")
+    for line in as_text(lines_of(request.load_task(task), request.options)):
+        _output().write(line)
         if _output().stream.closed:  # Its reader has seen enough.
             break
 

@@ -1,7 +1,7 @@
 """A case as one JSON line that needs no other file: `id`, `input`, `target` and `metadata`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ from builder.case import Case, PlannedCase
 from builder.spec.file import BUILT_IN
 from builder.spec.overrides import Overrides
 from builder.support import tokens
+from builder.support.errors import log
 from builder.support.hashes import opaque_name
 from builder.task import Task
 from needlework.prompt import Material
@@ -21,6 +22,7 @@ FORMAT = 1
 # Whatever these options are, a built-in task never gives one id to two texts.
 _HELD_BY_AN_ID = "seed lengths depths samples shape collections haystack settings per_document"
 _SEED_OF_CORE = 1
+_LONGEST_FOR_PYARROW_27 = 1_000_000  # bytes a line; its error does not say what to do
 
 
 class ListedCase(Struct, frozen=True):
@@ -81,6 +83,19 @@ def lines_of(task: Task, overrides: Overrides) -> Iterator[Line]:
             # With the mark, replies to one text cannot be scored against another.
             mark = f"-{opaque_name(case.fingerprint)[:6]}" if is_marked else ""
             yield Line(case.id + mark, task.name, planned, case)
+
+
+def as_text(lines: Iterable[Line]) -> Iterator[str]:
+    n_long = 0
+    for line in lines:
+        text = json.dumps(line.as_json()) + "\n"
+        n_long += len(text) > _LONGEST_FOR_PYARROW_27
+        yield text
+    if n_long:
+        log.warning(
+            f"{n_long:,} line(s) are over 1 MB, which pyarrow 27.0.0 cannot read. To load them "
+            'with Hugging Face\'s datasets, first run: pip install "pyarrow!=27.0.0"'
+        )
 
 
 def _an_id_names_one_text(task: Task, overrides: Overrides) -> bool:

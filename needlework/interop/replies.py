@@ -90,6 +90,11 @@ def matched(
 ) -> list[tuple[CaseInfo, Reply]]:
     """Every case of the task, with its reply."""
     cases = {line.id: line.listed().case for line in lines}
+    spellings = {each.casefold(): each for each in cases} | {each: each for each in cases}
+    given = [
+        each._replace(id=spellings.get(each.id) or spellings.get(each.id.casefold(), each.id))
+        for each in given
+    ]
     found: dict[str, Given] = {}
     for each in (each for each in given if each.reply):
         if (first := found.setdefault(each.id, each)).reply != each.reply:

@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
+from datetime import date
 from functools import cache
 from typing import Any
 
@@ -92,6 +93,14 @@ def check_price(model: ModelInfo, *, capped: bool, own_server: bool) -> None:
         log.info(f"{name} has no known price, so its cost is taken from its replies.")
     else:
         log.warning(f"{name} has no known price. {advice}")
+
+
+def warn_if_retired(model: ModelInfo) -> None:
+    retired = model.entry.get("deprecation_date")
+    if retired and retired <= date.today().isoformat():
+        successor = model.entry.get("successor_model")
+        advice = f"Its successor is {successor}." if successor else "Choose a newer model."
+        log.warning(f"{model.name} is listed as retired since {retired}. {advice}")
 
 
 def suggestion(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 from needlework.context import Call, Context, Failed, Receipt
 from needlework.providers import transport
 from needlework.providers.arguments import merged
-from needlework.providers.catalog import ModelInfo, check_price
+from needlework.providers.catalog import ModelInfo, check_price, warn_if_retired
 from needlework.providers.endpoint import NO_KEY, Endpoint
 from needlework.providers.failures import Failure, Sent
 from needlework.providers.pricing import Pricing, Spend, Usage
@@ -42,6 +42,7 @@ class Client:
         params: Mapping[str, Any],
         timeout: float | None = None,
     ) -> None:
+        warn_if_retired(model)
         self._function, self.model, self._timeout = function, model, timeout
         self.endpoint = Endpoint(model, settings.api_base, settings.api_key_env, params)
         self.pricing = Pricing.of(model, self.endpoint.address, params)

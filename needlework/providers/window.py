@@ -134,6 +134,8 @@ class Window:
         self._ceiling = math.inf  # on the output, whatever the prompt
         self._quota = math.inf
         self._shortest_too_long = math.inf
+        # Where refusals have no figures, prompt and limit together lie between these two.
+        self._passes, self._fails = 0, math.inf
 
     def fitted(self, read: int, wanted: int) -> int:
         """The output limit for a prompt that the model is expected to count as `read` tokens."""
@@ -143,6 +145,8 @@ class Window:
         if self._quota < math.inf:
             # All that is left would use up a minute's quota with each request.
             rooms.append(min(_left_of(self._quota, read), self._quota / 4))
+        if read < self._fails <= (read + wanted) * _SLACK:
+            rooms.append(max(self._passes - read, (self._fails - read) / _STEP))
         return int(max(min(rooms), min(wanted, LEAST_OUTPUT_LIMIT)))
 
     def after_refusal(self, failure: Failure, sent: Sent, read: int, *, again: bool) -> int | None:
@@ -168,6 +172,13 @@ class Window:
         if sent.prompt * _SLACK >= self._shortest_too_long:
             return LEAST_OUTPUT_LIMIT
         return max(min(lower, sent.output_limit // _STEP), LEAST_OUTPUT_LIMIT)
+
+    def after_reply(self, read: int, limit: int, refused_limit: int | None) -> None:
+        """`refused_limit` is the last with which this prompt was refused, if any."""
+        self._passes = max(self._passes, read + limit)
+        has_figures = self._window or min(self._ceiling, self._quota) < math.inf
+        if refused_limit and not has_figures:
+            self._fails = min(self._fails, read + refused_limit)
 
 
 def _left_of(whole: float, read: int) -> float:

@@ -39,7 +39,7 @@ class _Question:
     prompt: Prompt
     highest_limit: int
     sent_limit: int = 0  # the output limit of the last try
-    lowered: bool = False  # after a refusal
+    refused_limit: int | None = None
     renamed: bool = False
 
 
@@ -151,6 +151,7 @@ class Model(Solver):
                 raise Failure("transient", reply.reason, cost_usd=reply.cost_usd)
             with self._lock:
                 self._n_answers, self._failures_in_a_row = self._n_answers + 1, 0
+            self._window.after_reply(tokens, output_limit, question.refused_limit)
             contents = [message["content"] for message in prompt.messages]
             text = redaction.without_echoes(self._secrets, reply.text, contents)
             if reply.finish_reason == "length" and sent.output_limit < limit:
@@ -177,8 +178,8 @@ class Model(Solver):
             return False
         sent = Sent(question.prompt.size, question.sent_limit)
         read = self._counts.expected(question.prompt)
-        lower = self._window.after_refusal(failure, sent, read, again=question.lowered)
-        question.highest_limit, question.lowered = lower or 0, True
+        lower = self._window.after_refusal(failure, sent, read, again=bool(question.refused_limit))
+        question.highest_limit, question.refused_limit = lower or 0, question.sent_limit
         return lower is not None
 
     def _failed(self, failure: Failure, answers_before: int) -> Reply:

@@ -7,6 +7,8 @@ import pytest
 import needlework
 from builder.spec.file import BUILT_IN
 from judges import judge
+from needlework.interop.cases import as_text, lines_of
+from needlework.request import Request
 from tests.helpers import TINY, ask, command, python, write
 
 SMALL = {
@@ -97,6 +99,14 @@ def test_the_command_prints_the_same_lines_and_stops_for_a_closed_pipe():
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_line_that_one_pyarrow_cannot_read_is_pointed_out(caplog):
+    options = {"lengths": "1k,250k", "depths": 50, "samples": 1}
+    request = Request("cases", options)
+    short, long = as_text(lines_of(request.load_task("grid"), request.options))
+    assert len(short) < 1_000_000 < len(long)
+    assert "1 line(s) are over 1 MB" in caplog.text
 
 
 def test_an_option_about_replies_is_refused():

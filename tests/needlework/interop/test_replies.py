@@ -28,6 +28,10 @@ def outcomes(report):
     return report.solvers[0].outcomes
 
 
+def test_an_id_may_be_in_capitals(right):
+    assert outcomes(score([each | {"id": each["id"].upper()} for each in right])) == {"correct": 6}
+
+
 def test_replies_get_the_figures_of_a_run_that_made_them():
     options = {"shape": "absent", "lengths": "1k,2k", "samples": 1, "no_report": True}
     [ran] = needlework.run(

@@ -145,6 +145,12 @@ def test_a_model_newer_than_the_table_is_no_typo(model):
         needlework.run("core", f"anthropic/{model}", max_cost=1)
 
 
+def test_a_retired_model_is_warned_of(caplog):
+    needlework.estimate("grid", ["openai/gpt-5.1-codex", "openai/gpt-6-luna"], lengths="1k")
+    [warning] = [line for line in caplog.text.splitlines() if "retired" in line]
+    assert "openai/gpt-5.1-codex is listed as retired since 2026-07-23" in warning
+
+
 def test_an_alias_has_the_price_of_its_model():
     alias, model = needlework.estimate(
         "core", ["claude-haiku-latest", "anthropic/claude-haiku-5-5"]

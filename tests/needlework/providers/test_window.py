@@ -65,10 +65,10 @@ def test_a_prompt_that_is_too_long_by_itself_is_final(provider, wording):
     assert sent[0] == sent[1] <= (14 if "at least" in wording else 7)
 
 
-def test_a_refusal_with_no_figures_is_tried_with_a_quarter_of_the_limit(provider):
+def test_a_refusal_with_no_figures_is_tried_with_less_and_remembered(provider):
     provider.respond = counting_the_limit("Input is too long for requested model.")
     assert outcomes(ask(provider, "openai/local", concurrency=1)) == {"correct": 6}
-    assert list(map(limit_of, provider.requests)) == [16_384, 4_096, 1_024] * 6
+    assert len(provider.requests) == 6 + 2
 
 
 @pytest.mark.parametrize(
