@@ -38,7 +38,9 @@ def on_what_to_use(choices: Sequence[Choice], rivals: Sequence[SolverSummary]) -
 
 
 def on_every_skill(choices: Sequence[Choice], rivals: Sequence[SolverSummary]) -> str:
-    noun, everything = noun_for(rivals), "every skill at every length"
+    noun = noun_for(rivals)
+    # Where the skills have lengths of their own, each is scored over all of its lengths.
+    everything = "every skill at every length" if choices[0].length else "every skill"
     names = [s.name for s in rivals if all(s.name in choice.passing for choice in choices)]
     if not all(choice.is_measured for choice in choices) or not all(s.complete for s in rivals):
         return f"Which {noun} passes {everything} was not measured in full."
