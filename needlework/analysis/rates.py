@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, repeat
 from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -93,14 +94,19 @@ def bounds(
     return min(lows), max(highs)
 
 
-def _clusters(results: Iterable[Result], signal: Signal, key: Callable[[Result], str]) -> Clusters:
-    groups, case_id = grouped(results, key).values(), attrgetter("case.id")
-    alike = Counter((tuple(map(signal, same)), len(set(map(case_id, same)))) for same in groups)
+def _clusters(results: Sequence[Result], signal: Signal, key: Callable[[Result], str]) -> Clusters:
+    """By counters and not by a list for each cluster, since most runs have a cluster a case."""
+    names, values = list(map(key, results)), list(map(signal, results))
+    replies = Counter(names)
+    cases = Counter(name for name, _ in {(key(result), result.case.id) for result in results})
+    right = Counter(compress(names, values))
+    unfinished = Counter(compress(names, [value is None for value in values]))
+    counts = (map(each.get, replies, repeat(0)) for each in (right, cases, unfinished, replies))
+    alike = Counter(zip(*counts, strict=True))
     clusters: Counter[Count] = Counter()
-    for (values, n_cases), n in alike.items():
-        weight = n_cases / len(values)
-        right, unfinished = sum(filter(None, values)), values.count(None)
-        clusters[Count(right * weight, n_cases, unfinished * weight)] += n
+    for (n_right, n_cases, n_unfinished, n_replies), n in alike.items():
+        weight = n_cases / n_replies
+        clusters[Count(n_right * weight, n_cases, n_unfinished * weight)] += n
     return clusters
 
 
