@@ -4,11 +4,12 @@ PYTHON ?= python3
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+REAL := NEEDLEWORK_REAL="$(CURDIR)/.real" HF_HOME="$(CURDIR)/.real/hub"
 # Stops with the advice in $(2) unless $(1) is a Python that is new enough.
 NEED_PYTHON = @$(1) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	|| { echo "Needlework needs Python 3.11 or later, and $(1) is older or missing. $(2)" >&2; exit 2; }
 
-.PHONY: run setup test lint pytest test-real docs pins
+.PHONY: run setup test lint pytest test-real decision docs pins
 
 run: setup
 	@$(BIN)/needlework run $(ARGS)
@@ -30,7 +31,11 @@ pytest: .venv/installed-dev .venv-trap/bin/tp
 
 # Opt-in. It needs micromamba, and keeps the servers and a 270 MB model in .real.
 test-real: .venv/installed-dev .real/llama.cpp .real/ollama .real/proxy/bin/litellm
-	NEEDLEWORK_REAL="$(CURDIR)/.real" HF_HOME="$(CURDIR)/.real/hub" $(BIN)/pytest -ra tests/real
+	$(REAL) $(BIN)/pytest -ra tests/real
+
+# The README's decision, on three local models. It needs micromamba, Chromium and 20 GB in .real.
+decision: .venv/installed-dev .real/llama.cpp .real/ollama
+	$(REAL) $(BIN)/python -m benchmarks.decision
 
 # Rewrites the manual's tables and outputs, and the schemas. Reread the sentences around any change.
 docs: .venv/installed-dev
